@@ -12,12 +12,12 @@ import numpy as np
 from swarm_common import task_of
 from threadpoolctl import threadpool_limits
 
-from islands import jit
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
 from islands.archipelago.roster import roster
-from islands.job import parse_assignment
+from islands.compiled import jit
+from islands.job.schema import parse_assignment
 from islands.methods.berth import Task
+from islands.parallel.executor import Crew
 
 
 def island_seconds(task: Task) -> np.ndarray:

@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from islands import run, runner
-from islands.job import parse_assignment
+from islands import driver as runner
+from islands import run
+from islands.job.schema import parse_assignment
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ import numpy as np
 from selection import EIGHT, MICROARRAYS, board, ours
 from threadpoolctl import threadpool_limits
 
-from islands.data import relevance
-from islands.data.read import read_table
-from islands.job import make_job
+from islands.io.read import read_table
+from islands.job.schema import make_job
 from islands.methods.kinds import KINDS
-from islands.selection import select
+from islands.prepare import relevance
+from islands.study.selection import select
 
 EQUAL_WORK = {"budget.epochs": 10, "budget.patience": None}
 ARCHIPELAGOS: dict[str, dict[str, Any]] = {

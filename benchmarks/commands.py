@@ -12,7 +12,7 @@ from typing import Any
 from growth import own_job
 
 from islands import run
-from islands.job import parse_assignment
+from islands.job.schema import parse_assignment
 from islands.methods.kinds import KINDS
 
 NAMES = ["iris", "prostate", "dorothea", "letter", "soybean-large", "mushroom"]

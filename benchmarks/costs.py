@@ -14,17 +14,17 @@ import numpy as np
 from sklearn import config_context
 from sklearn.linear_model import SGDClassifier
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.island import referee_of
 from islands.archipelago.loop import Voyage, sail
-from islands.constraints import constrain
-from islands.data.problem import gather
-from islands.data.read import read_table
-from islands.job import make_job
+from islands.io.read import read_table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job
 from islands.methods.berth import Task
+from islands.parallel.executor import Crew
+from islands.prepare.problem import gather
 from islands.search import exhaustive
 from islands.search.subsets import costs, undominated
-from islands.selection import prepare
+from islands.study.selection import prepare
 
 ONE_ISLAND = {"referee": "perceptron", "islands.kinds": "perceptron", "islands.count": 1, "select.enumerate": False}
 ALLOWANCE = 2048

@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
-from islands.assessment import fit_predictor
-from islands.constraints import constrain
-from islands.data.folds import outer_folds
-from islands.data.preparation import dense
-from islands.data.read import read_table
-from islands.job import make_job, parse_assignment
-from islands.randomness import derive
-from islands.search.programs import measure
-from islands.selection import choose, prepare
+from islands.compiled.randomness import derive
+from islands.io.read import read_table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job, parse_assignment
+from islands.models.program.code import measure
+from islands.parallel.executor import Crew
+from islands.prepare.folds import outer_folds
+from islands.prepare.preparation import dense
 from islands.settings import Settings
+from islands.study.assessment import fit_predictor
+from islands.study.selection import choose, prepare
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 PAPER = {"bcw": 3.9, "bld": 31.7, "pid": 24.5, "hea": 18.9, "vot": 4.6}

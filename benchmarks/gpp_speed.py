@@ -13,12 +13,12 @@ import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
 from threadpoolctl import threadpool_limits
 
-from islands.data.read import read_table
-from islands.data.table import Table
-from islands.job import make_job
+from islands.io.read import read_table
+from islands.io.table import Table
+from islands.job.schema import make_job
 from islands.methods.gpp import island
-from islands.selection import select
 from islands.settings import Settings
+from islands.study.selection import select
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 

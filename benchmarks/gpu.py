@@ -17,12 +17,12 @@ import numpy as np
 from launching import ISLANDS, MPICH
 
 from islands import load
-from islands.constraints import constrain
-from islands.data.read import read_table
-from islands.job import make_job
+from islands.io.read import read_table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.selection import prepare
+from islands.study.selection import prepare
 
 FIXED = ["evaluate.folds=0", "select.enumerate=false", "budget.epochs=4", "budget.patience=null"]
 JOBS = {"default": [], "large": ["islands.kinds=elm", "elm.population=500", "budget.effort=100"]}

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from islands import Result, run
-from islands.job import parse_assignment
+from islands.job.schema import parse_assignment
 from islands.methods.kinds import KINDS, MODELS, REFEREES
 
 PLANTED = 4

@@ -25,7 +25,7 @@ EAGER = """
 import os, sys
 from islands.cli import main
 if os.environ["PMI_RANK"] == "0":
-    from islands import runner
+    from islands import driver as runner
     runner.checkpoint_gap = lambda running, cost: 0
 sys.exit(main())
 """

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from islands.data.read import read_table
+from islands.io.read import read_table
 from islands.settings import DataSettings
 
 

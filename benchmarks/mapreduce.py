@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from islands.archipelago.crew import Crew
-from islands.archipelago.launch import lead
 from islands.archipelago.loop import Voyage, sail
 from islands.archipelago.warming import warm
-from islands.constraints import constrain
-from islands.data.table import Table
-from islands.job import make_job
+from islands.io.table import Table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job
 from islands.methods.coevolution.reducts import CORE
 from islands.methods.ranks import Work
+from islands.parallel.executor import Crew
+from islands.parallel.launch import lead
 
 COMMON, RARE = [3, 11, 19, 27, 31], 37
 
@@ -37,7 +37,7 @@ def generate(rows: int) -> Table:
 
 
 def master(rows: int, crew: Crew) -> None:
-    from islands.selection import prepare
+    from islands.study.selection import prepare
 
     job = make_job({"islands.kinds": ["coevolution"], "referee": "rough", "select.enumerate": False, "threads": 1})
     table, everywhere, steps, crew.threads = generate(rows), crew.everywhere, [], 1

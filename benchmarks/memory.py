@@ -17,8 +17,8 @@ import numpy as np
 import psutil
 from launching import ISLANDS, MPICH, TWO_HOSTS, ranks_of
 
-from islands.archipelago.crew import Crew
-from islands.archipelago.launch import lead
+from islands.parallel.executor import Crew
+from islands.parallel.launch import lead
 
 RANKS = 8
 

@@ -13,23 +13,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
-from islands.assessment import fit_predictor
-from islands.constraints import constrain
-from islands.data.folds import outer_folds
-from islands.data.preparation import dense
-from islands.data.read import read_table
-from islands.data.table import Table
-from islands.job import make_job, parse_assignment
+from islands.compiled.randomness import stream
+from islands.io.read import read_table
+from islands.io.table import Table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job, parse_assignment
 from islands.methods.berth import Task
-from islands.methods.coevolution import decisions, model
+from islands.methods.coevolution import decisions
 from islands.methods.coevolution.neighbourhood import walk
-from islands.randomness import stream
+from islands.models.rules import model
+from islands.parallel.executor import Crew
+from islands.prepare.folds import outer_folds
+from islands.prepare.preparation import dense
 from islands.search.space import unit_prices
 from islands.search.subsets import pack, unpack
-from islands.selection import choose, prepare
 from islands.settings import Settings
+from islands.study.assessment import fit_predictor
+from islands.study.selection import choose, prepare
 
 JOB = Path(__file__).parents[1] / "jobs" / "ccaemr.yaml"
 

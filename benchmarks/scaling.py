@@ -14,17 +14,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
 from islands.archipelago.warming import warm
-from islands.assessment import assess
-from islands.data.read import read_table
-from islands.data.table import Table
-from islands.job import make_job, parse_assignment
+from islands.io.read import read_table
+from islands.io.table import Table
+from islands.job.schema import make_job, parse_assignment
 from islands.methods.ranks import Work
-from islands.selection import choose, prepare
+from islands.parallel.executor import Crew
 from islands.settings import Settings
-from islands.study import Study
+from islands.study.assessment import assess
+from islands.study.selection import choose, prepare
+from islands.study.study import Study
 
 BYTES_A_SECOND, SECONDS_A_MESSAGE = 1e9, 50e-6  # assumed of the network, the second with mpi4py's own time
 POLLING = 0.02  # seconds an epoch: the longest sleep of a worker, and then of the master

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from islands import IslandSelector
-from islands.job import parse_assignment
+from islands.job.schema import parse_assignment
 
 MICROARRAYS = ["colon", "leukemia", "prostate", "srbct"]
 LARGER = ["arcene", "sonar", "ionosphere", "wdbc", "vehicle", "musk", "z-alizadeh-sani"]

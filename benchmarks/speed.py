@@ -14,16 +14,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn_genetic import GAFeatureSelectionCV
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
-from islands.constraints import constrain
-from islands.data.problem import gather
-from islands.data.read import read_table
-from islands.job import make_job
+from islands.io.read import read_table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job
 from islands.methods.berth import Task
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.selection import prepare
+from islands.parallel.executor import Crew
+from islands.prepare.problem import gather
+from islands.study.selection import prepare
 
 SIZES = {"ionosphere": 17, "spambase": 28, "colon": 20}
 UNITS, FOLDS = 50, 5

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from islands.constraints import constrain
-from islands.data.read import read_table
-from islands.job import make_job, parse_assignment
+from islands.io.read import read_table
+from islands.job.constraints import constrain
+from islands.job.schema import make_job, parse_assignment
 from islands.methods.berth import Task
-from islands.selection import prepare
+from islands.study.selection import prepare
 
 PAPER = Path(__file__).parents[1] / "jobs" / "kp-mobpso.yaml"
 ONE_SWARM = {"select.size": 10, "islands.count": 1, "islands.kinds": "swarm", "referee": "graph"}

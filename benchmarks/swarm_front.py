@@ -17,11 +17,11 @@ from pymoo.optimize import minimize
 from swarm_common import ONE_SWARM, parse, task_of
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.loop import Voyage, sail
-from islands.data.problem import gather
 from islands.methods.berth import Task
-from islands.search.swarm import archive_of
+from islands.methods.swarm.search import archive_of
+from islands.parallel.executor import Crew
+from islands.prepare.problem import gather
 
 SIZE, POPULATION, EVALUATIONS = 10, 100, 10_000
 JOB = ONE_SWARM | {"budget.epochs": 10_000, "budget.patience": None, "swarm.archive": POPULATION}

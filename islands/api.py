@@ -5,9 +5,9 @@ from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from islands.archipelago.crew import Crew
-from islands.archipelago.launch import lead
-from islands.job import make_job
+from islands.job.schema import make_job
+from islands.parallel.executor import Crew
+from islands.parallel.launch import lead
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,9 +34,9 @@ def run(
     """
 
     def master(crew: Crew) -> "Result":
-        from islands.data.frames import source_of
-        from islands.data.read import table_in_source
-        from islands.runner import conduct
+        from islands.driver import conduct
+        from islands.io.frames import source_of
+        from islands.io.read import table_in_source
 
         is_path, is_job = isinstance(source, str | Path), isinstance(source, Mapping)
         named = {key: value for key, value in {"data.target": target, "seed": seed}.items() if value is not None}

@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from islands import __version__, halting
-from islands.archipelago.crew import Crew
-from islands.archipelago.launch import lead
-from islands.archipelago.launcher import rank_and_size, requeue
+from islands import __version__
 from islands.errors import InputError
+from islands.parallel import halting
+from islands.parallel.executor import Crew
+from islands.parallel.launch import lead
+from islands.parallel.launcher import rank_and_size, requeue
 
 if TYPE_CHECKING:
     from islands.settings import Settings
@@ -35,7 +36,7 @@ def _tell(stream: TextIO, *lines: str) -> None:
 
 
 def _job(args: argparse.Namespace, source: str) -> "Settings":
-    from islands.job import make_job, parse_assignment
+    from islands.job.schema import make_job, parse_assignment
 
     flags = {"data.target": args.target, "data.labels": args.labels, "seed": getattr(args, "seed", None)}
     given = {key: value for key, value in flags.items() if value is not None}
@@ -49,8 +50,8 @@ def _run(args: argparse.Namespace) -> int:
 
     def master(crew: Crew) -> int:
         job = _job(args, args.source)
+        from islands.driver import conduct
         from islands.results.summary import as_text
-        from islands.runner import conduct
 
         result = conduct(job, crew, out=args.out, resume=args.resume, overwrite=args.overwrite, quiet=args.quiet)
         _tell(sys.stdout, as_text(result))
@@ -78,8 +79,8 @@ def _submit(args: argparse.Namespace) -> int:
 
 
 def _inspect(args: argparse.Namespace) -> int:
-    from islands.data.describe import describe, describe_text
-    from islands.data.read import read_table
+    from islands.io.describe import describe, describe_text
+    from islands.io.read import read_table
 
     table = read_table(_job(args, args.source).data)
     print(json.dumps(describe(table), indent=2) if args.json else describe_text(table))

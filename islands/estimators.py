@@ -14,15 +14,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
-from islands.assessment import fit_predictor
-from islands.data.build import table_from_memory
-from islands.data.frames import source_of
-from islands.data.new_rows import new_rows_of
-from islands.data.table import Table
 from islands.errors import InputError
-from islands.job import make_job
+from islands.io.build import table_from_memory
+from islands.io.frames import source_of
+from islands.io.new_rows import new_rows_of
+from islands.io.table import Table
+from islands.job.schema import make_job
 from islands.search.front import Point
-from islands.selection import Selection, select
+from islands.study.assessment import fit_predictor
+from islands.study.selection import Selection, select
 
 
 class _IslandEstimator(BaseEstimator):

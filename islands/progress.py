@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from islands import jit
-from islands.archipelago.crew import Crew
-from islands.data.spelling import counted
-from islands.study import Study
+from islands.compiled import jit
+from islands.io.spelling import counted
+from islands.parallel.executor import Crew
+from islands.study.study import Study
 
 _LOG_SECONDS = 10
 

@@ -14,11 +14,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from islands.data.read import read_table
+from islands.driver import check_out, open_study, stem_of
 from islands.errors import InputError
-from islands.job import as_yaml
+from islands.io.read import read_table
+from islands.job.schema import as_yaml
 from islands.results import file, output
-from islands.runner import check_out, open_study, stem_of
 from islands.settings import Settings
 
 _MOST_RUNS = 10_000

@@ -18,7 +18,7 @@ CHECKOUT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 SHORT = ["run", "example:breast_cancer", "--set=budget.epochs=1", "--set=evaluate.folds=0"]
 KERNELS = """
-from islands import jit
+from islands.compiled import jit
 
 jit.announcers.append(print)
 

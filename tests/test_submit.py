@@ -8,7 +8,7 @@ import pytest
 from cluster_support import ask, finish, require
 
 from islands.cli import main
-from islands.job import make_job
+from islands.job.schema import make_job
 
 
 @pytest.fixture

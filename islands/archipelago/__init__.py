@@ -1,0 +1,1 @@
+"""The island model: the one epoch loop, an island's epoch, and migration."""

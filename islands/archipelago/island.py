@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands import halting
+from islands.compiled.randomness import derive, stream
+from islands.compiled.simd import VECTOR_TIME
 from islands.methods import kinds
 from islands.methods.berth import Berth, Bulletin, Island, Task
 from islands.methods.elm.island import own_objective, typical_work
 from islands.methods.referee import Referee
-from islands.randomness import derive, stream
+from islands.parallel import halting
 from islands.search import exhaustive
 from islands.search.front import Point, loss_within
 from islands.search.subsets import costs, nearest, pack, undominated, unpack
 from islands.search.turn import Harvest, Objective, State, Turn
-from islands.strips import STRIP_TIME
 
 _FIRST_SAMPLE = 600  # rows
 _SUBSETS = 120  # ordinary ones that an island can score in an epoch on that sample; more on fewer rows
@@ -62,7 +62,7 @@ def _allowance(task: Task, order: Order, epoch: int) -> float:
     work = epoch_work(task, epoch)
     if order.island.kind == "elm" or "elm" not in task.settings.islands.kinds:
         return work
-    pace = STRIP_TIME * getattr(kinds.kind(order.island.kind), "PACE", 1)
+    pace = VECTOR_TIME * getattr(kinds.kind(order.island.kind), "PACE", 1)
     return pace * max(work - order.state.get(_OWED, [0.0])[0], work / 4)
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.archipelago.crew import Crew
 from islands.archipelago.island import Order, run_island
 from islands.archipelago.migration import senders
 from islands.archipelago.roster import roster
+from islands.compiled.randomness import derive
 from islands.methods import kinds
 from islands.methods.berth import Bulletin, Task
-from islands.randomness import derive
+from islands.parallel.executor import Crew
 from islands.search.front import Point, gain, merge
 from islands.search.subsets import pack
 from islands.search.turn import State

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from islands.compiled.randomness import GOLDEN, derive
 from islands.methods.berth import Island
-from islands.randomness import GOLDEN, derive
 from islands.settings import MOST_HIDDEN, Settings
 
 _GENTLE, _HARSH = 0.002, 0.06  # the range of the islands' pressures

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from islands import halting
-from islands.archipelago.crew import Crew
 from islands.archipelago.island import Order, run_island
 from islands.archipelago.roster import roster
-from islands.data.preparation import encode_columns, learn_encoding
-from islands.data.problem import Problem
-from islands.data.table import Table
+from islands.io.table import Table
 from islands.methods import kinds
 from islands.methods.berth import Bulletin, Task
+from islands.parallel import halting
+from islands.parallel.executor import Crew
+from islands.prepare.preparation import encode_columns, learn_encoding
+from islands.prepare.problem import Problem
 from islands.search.space import open_space
 from islands.search.subsets import pack
 from islands.settings import BudgetSettings, IslandSettings, Settings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from islands.data.problem import Problem
+from islands.prepare.problem import Problem
 from islands.search.front import Point
 from islands.search.space import Space
 from islands.search.turn import State

@@ -24,7 +24,7 @@ def kind(name: str) -> ModuleType:
 
 
 def model(name: str) -> ModuleType:
-    return import_module(f"islands.methods.{MODELS[name]}.model")
+    return import_module("islands.models.elm" if name == "elm" else f"islands.models.{name}.model")
 
 
 def in_use(settings: Settings, hook: str) -> dict[str, ModuleType]:

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from islands.archipelago.loop import Migration, Step, Voyage
-from islands.assessment import Assessment
-from islands.data.table import Table
 from islands.errors import InputError
-from islands.job import flatten
+from islands.io.table import Table
+from islands.job.schema import flatten
 from islands.results.file import Tree, ragged, unragged
 from islands.search.front import Point
 from islands.settings import Settings
-from islands.study import Study
+from islands.study.assessment import Assessment
+from islands.study.study import Study
 
 _FREE = ("data.path", "data.labels", "data.annotation", "data.costs", "budget.time", "threads")
 _MAY_RISE = ("budget.epochs", "budget.patience")

@@ -16,8 +16,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from islands.methods.kinds import KINDS
 from islands.results.result import Result
-from islands.results.scores import judged_classes, roc_curve
 from islands.results.summary import printable
+from islands.targets.scores import judged_classes, roc_curve
 
 FEWEST_ROWS = 3  # the mean of a smaller class would give its rows' values away
 MOST_LABELS = 32

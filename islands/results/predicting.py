@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islands.data.build import new_rows_from_memory
-from islands.data.encoding import NUMERIC
-from islands.data.new_rows import NewRows
-from islands.data.read import read_new_rows
-from islands.data.spelling import counted, listing
 from islands.errors import InputError
-from islands.methods.predictor import Predictor
+from islands.io.build import new_rows_from_memory
+from islands.io.new_rows import NewRows
+from islands.io.read import read_new_rows
+from islands.io.spelling import counted, listing
+from islands.models.predictor import Predictor
+from islands.prepare.encoding import NUMERIC
 from islands.results.result import Result
-from islands.results.scores import auc_interval, judged_classes, share_interval
 from islands.settings import DataSettings
+from islands.targets.scores import auc_interval, judged_classes, share_interval
 
 _FEWEST_FOR_SCALE = 5  # rows; fewer may all be extreme by chance
 

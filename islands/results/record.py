@@ -12,13 +12,13 @@ import numpy as np
 from islands import __version__
 from islands.archipelago.roster import roster
 from islands.methods.berth import Island
-from islands.methods.predictor import Predictor
+from islands.models.predictor import Predictor
 from islands.results import checkpoint
 from islands.results.file import Tree, ragged
-from islands.results.scores import METRICS, estimate, score, stability
+from islands.targets.scores import METRICS, estimate, score, stability
 
 if TYPE_CHECKING:
-    from islands.study import Answer, Study
+    from islands.study.study import Answer, Study
 
 _LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "h5py", "mpi4py", "pandas", "scikit-learn", "pydantic", "pyyaml")
 

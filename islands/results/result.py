@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from islands.data.encoding import MISSING, NUMERIC, Encoding
 from islands.errors import InputError, suggest
 from islands.methods import kinds
+from islands.prepare.encoding import MISSING, NUMERIC, Encoding
 from islands.results import file
 from islands.results.file import Tree, unragged
-from islands.results.scores import confusion
 from islands.results.spreadsheet import as_csv
+from islands.targets.scores import confusion
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from islands.methods.predictor import Predictor
+    from islands.models.predictor import Predictor
 
 
 class Result:
@@ -187,8 +187,8 @@ class Result:
 
     @property
     def predictor(self) -> "Predictor":
-        from islands.methods.classifier import Classifier
-        from islands.methods.predictor import Predictor
+        from islands.models.classifier import Classifier
+        from islands.models.predictor import Predictor
 
         if (model := self._tree.get("model")) is None:
             raise InputError(

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from islands.data.spelling import counted
+from islands.io.spelling import counted
 from islands.results.result import Result
-from islands.results.scores import METRICS
+from islands.targets.scores import METRICS
 
 METHODS = {
     "islands": "chosen features",

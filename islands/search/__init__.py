@@ -1,0 +1,1 @@
+"""What several methods share: subsets, operators, fronts and the genetic search."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from islands import halting
+from islands.parallel import halting
 from islands.search.operators import LOSS, UNFITNESS, Breeding, Survival, breed, survive, unseen
 from islands.search.settings import GeneticSettings
 from islands.search.subsets import costs, draw, undominated

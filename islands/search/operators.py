@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import inline, kernel
-from islands.randomness import below, uniform
+from islands.compiled.jit import inline, kernel
+from islands.compiled.randomness import below, uniform
 from islands.search.settings import MOST_CUTS
 from islands.search.space import Prices, Space
 from islands.search.subsets import add_one, afford, cost_of, drop_one, holds, key_of, resize, size_of

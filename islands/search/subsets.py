@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from islands.jit import inline, kernel
-from islands.randomness import scramble, uniform
+from islands.compiled.jit import inline, kernel
+from islands.compiled.randomness import scramble, uniform
 from islands.search.space import Prices, Space
 
 

@@ -1,0 +1,1 @@
+"""Cooperating subpopulations that look for rough-set reducts (CCAEMR)."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import inline, kernel
+from islands.compiled.jit import inline, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from islands.data.table import Table
+from islands.io.table import Table
 from islands.methods.berth import Task
 from islands.methods.coevolution.counting import Decisions, blocks_of, boundary, row_keys, tally
-from islands.methods.coevolution.discretisation import encode, learn_cuts
+from islands.models.rules.discretisation import encode, learn_cuts
 from islands.search.turn import State
 
 # The most features that get codes, where the job does not say. Under another referee these islands only suggest
@@ -35,7 +35,7 @@ def attributes_of(task: Task) -> np.ndarray:
 
 
 def prepare(task: Task, table: Table, rows: np.ndarray) -> State:
-    from islands.data.preparation import dense  # workers do without scipy.sparse
+    from islands.prepare.preparation import dense  # workers do without scipy.sparse
 
     settings, space = task.settings.section("coevolution"), task.space
     rows = rows if is_referee(task) else rows[:_HELPING_ROWS]

@@ -5,16 +5,16 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from islands.compiled.randomness import derive
 from islands.methods.berth import Berth, Bulletin, Task
 from islands.methods.coevolution.decisions import attributes_of, decisions_of, is_referee, is_sampled, prepare
 from islands.methods.coevolution.mapreduce import check
 from islands.methods.coevolution.objective import RoughReferee, Shortfall
 from islands.methods.coevolution.reducts import CORE, findings, verify
+from islands.methods.coevolution.search import cooperate
+from islands.methods.coevolution.shares import part_of, settle
 from islands.methods.ranks import Ranks
-from islands.randomness import derive
-from islands.search.cooperative import cooperate
 from islands.search.front import Point
-from islands.search.shares import part_of, settle
 from islands.search.space import Space
 from islands.search.turn import SHORTLIST, Harvest, State, Turn
 from islands.settings import Settings

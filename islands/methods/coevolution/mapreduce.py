@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiled.jit import kernel
+from islands.compiled.randomness import scramble
 from islands.methods.berth import Task
 from islands.methods.coevolution.counting import Decisions, blocks_of, boundary, measure, row_keys, tally
 from islands.methods.coevolution.decisions import decisions_of
 from islands.methods.ranks import Ranks
-from islands.randomness import scramble
 
 _REFUTING_BLOCKS = 32
 

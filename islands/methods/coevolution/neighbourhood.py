@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import inline, kernel
+from islands.compiled.jit import inline, kernel
+from islands.compiled.randomness import below, uniform
 from islands.methods.coevolution.counting import Decisions, boundary, measure, partition, tally
-from islands.randomness import below, uniform
 from islands.search.space import Space
 from islands.search.subsets import cost_of, drop_one, holds, insert, remove, size_of
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from islands import halting
+from islands.compiled.randomness import stream
 from islands.methods.berth import Bulletin, Task
 from islands.methods.coevolution.decisions import attributes_of, decisions_of, is_referee
 from islands.methods.coevolution.mapreduce import check
+from islands.methods.coevolution.search import ARCHIVE
 from islands.methods.ranks import Ranks
-from islands.randomness import stream
-from islands.search.cooperative import ARCHIVE
+from islands.parallel import halting
 from islands.search.front import Point, merge
 from islands.search.subsets import costs, nearest, pack, unpack
 from islands.search.turn import State

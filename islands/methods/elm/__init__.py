@@ -1,0 +1,1 @@
+"""A genetic search on an extreme learning machine's cross-validated loss (IPE-ELM)."""

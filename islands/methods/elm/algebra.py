@@ -1,16 +1,16 @@
-"""The Gram matrix, its Cholesky factor and substitution, four units by one strip at a time.
+"""The Gram matrix, its Cholesky factor and substitution, four units by one vector at a time.
 
 A *block* holds each unit's values on some rows, `stride` numbers apart. Counts of units are multiples of four, and
-strides are multiples of a strip's width.
+strides are multiples of a vector's width.
 """
 
 import math
 
-from islands.jit import inline
-from islands.strips import (
+from islands.compiled.jit import inline
+from islands.compiled.simd import (
     PARTS,
     Pointer,
-    Strip,
+    Vector,
     add_product,
     add_sums,
     lanes,
@@ -22,7 +22,7 @@ from islands.strips import (
     width,
 )
 
-Four = tuple[Strip, Strip, Strip, Strip]
+Four = tuple[Vector, Vector, Vector, Vector]
 
 
 @inline
@@ -44,7 +44,7 @@ def add_gram(gram: Pointer, step: int, block: Pointer, stride: int, units: int, 
 
 @inline
 def _eliminate(factor: Pointer, step: int, block: Pointer, stride: int, j: int, at: int) -> Four:
-    """Units j to j + 3 of one strip, less their parts along all earlier units."""
+    """Units j to j + 3 of one vector, less their parts along all earlier units."""
     a, b = load(block, j * stride + at), load(block, (j + 1) * stride + at)
     c, d = load(block, (j + 2) * stride + at), load(block, (j + 3) * stride + at)
     for k in range(j):
@@ -101,8 +101,10 @@ def factorise(gram: Pointer, step: int, corners: Pointer, units: int, tolerance:
 
 
 @inline
-def substitute(factor: Pointer, step: int, corners: Pointer, units: int, block: Pointer, stride: int, at: int) -> Strip:
-    """Overwrite one strip of H with Q = H R^-1, and return each of its rows' leverage |Q_i|^2."""
+def substitute(
+    factor: Pointer, step: int, corners: Pointer, units: int, block: Pointer, stride: int, at: int
+) -> Vector:
+    """Overwrite one vector of H with Q = H R^-1, and return each of its rows' leverage |Q_i|^2."""
     leverage = spread(block, 0)
     for j in range(0, units, 4):
         a, b, c, d = _solve_corner(corners, j, _eliminate(factor, step, block, stride, j, at))

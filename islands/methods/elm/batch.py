@@ -11,9 +11,9 @@ import cupy as xp
 import numpy as np
 from cupyx.scipy.linalg import solve_triangular
 
-from islands.data.problem import Problem
 from islands.methods.elm.kernel import Sample
 from islands.methods.elm.layer import COSINE, SIGMOID, TANH, WEIGHTS, Network
+from islands.prepare.problem import Problem
 
 Array = Any  # on the device
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import cupy
 import numpy as np
 
-from islands import rendezvous
-from islands.data.problem import Problem
+from islands.compiled.jit import kernel
 from islands.errors import InputError
-from islands.jit import kernel
 from islands.methods.elm import batch
 from islands.methods.elm.kernel import Sample, work
 from islands.methods.elm.layer import BIAS, Network, weights_start
+from islands.parallel import batching
+from islands.prepare.problem import Problem
 
 # A batch's size can change the last bits of its scores. With this limit, it is the same on any GPU that is not short.
 _MOST_BYTES = 1 << 31
@@ -167,4 +167,4 @@ def score(
     if len(subsets) == 0:
         return np.empty(0), 0.0
     inputs, done = _measure(problem.columns.of_feature, subsets, sample.rows, len(sample.targets), network)
-    return rendezvous.ask(serve, Request(problem, sample, network, smooth, subsets, inputs, row_losses)), done
+    return batching.ask(serve, Request(problem, sample, network, smooth, subsets, inputs, row_losses)), done

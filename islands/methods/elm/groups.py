@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiled.jit import kernel
 
 
 @kernel

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from islands.data.problem import Problem
+from islands.compiled.randomness import derive
 from islands.methods.berth import Berth, Task
 from islands.methods.elm import kernel
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective, outputs_for
 from islands.methods.elm.shrinkage import tariff
 from islands.methods.referee import Referee
-from islands.randomness import derive
+from islands.prepare.problem import Problem
 from islands.search.front import Point
 from islands.search.genetic import evolve
 from islands.search.subsets import nearest, pack

@@ -10,12 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.data.problem import Columns, copy_column
-from islands.jit import inline, kernel
-from islands.methods.elm.algebra import add_gram, factorise, substitute
-from islands.methods.elm.groups import leave_out
-from islands.methods.elm.layer import BIAS, COSINE, Network, activate, project, weights_start
-from islands.strips import (
+from islands.compiled.jit import inline, kernel
+from islands.compiled.simd import (
     REGISTER_BYTES,
     add_product,
     address,
@@ -27,6 +23,10 @@ from islands.strips import (
     store,
     width,
 )
+from islands.methods.elm.algebra import add_gram, factorise, substitute
+from islands.methods.elm.groups import leave_out
+from islands.methods.elm.layer import BIAS, COSINE, Network, activate, project, weights_start
+from islands.prepare.problem import Columns, copy_column
 
 _TARGET_PIVOT = 2.0**30
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import inline
-from islands.randomness import scramble
+from islands.compiled.jit import inline
+from islands.compiled.randomness import scramble
+from islands.compiled.simd import Pointer, Vector, add_product, larger, load, rounded, smaller, spread, store, width
 from islands.settings import MOST_HIDDEN
-from islands.strips import Pointer, Strip, add_product, larger, load, rounded, smaller, spread, store, width
 
 SINE, COSINE, SIGMOID, TANH = range(4)  # the order of settings.ACTIVATIONS
 BIAS = -1  # the column whose weights are b
@@ -40,7 +40,7 @@ def weights_start(seed: int, column: int) -> int:
 
 
 @inline
-def _cosine(turns: Strip) -> Strip:
+def _cosine(turns: Vector) -> Vector:
     near = turns - rounded(turns)
     square = near * near
     value = add_product(_COSINE[3], square, add_product(_COSINE[4], square, _COSINE[5]))
@@ -48,7 +48,7 @@ def _cosine(turns: Strip) -> Strip:
 
 
 @inline
-def _tanh(x: Strip) -> Strip:
+def _tanh(x: Vector) -> Vector:
     """The [7/6] Pade approximant, cut where it reaches 1. It is within 1e-4."""
     x = smaller(larger(x, -4.97), 4.97)
     square = x * x

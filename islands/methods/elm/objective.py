@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from islands.data.problem import Problem
+from islands.compiled.simd import PARTS, REGISTER_BYTES
 from islands.methods.elm import kernel
 from islands.methods.elm.layer import WEIGHTS, Network
 from islands.methods.elm.shrinkage import add_charges
-from islands.strips import PARTS, REGISTER_BYTES
+from islands.prepare.problem import Problem
 
 _BLOCK_ROWS = 480  # a block of a hundred units then stays in the second-level cache
 _TOLERANCE: dict[type, float] = {np.float32: 1e-4, np.float64: 1e-14}

@@ -7,7 +7,7 @@ favours no size.
 
 import numpy as np
 
-from islands.jit import kernel
+from islands.compiled.jit import kernel
 from islands.search.space import Space
 from islands.search.turn import State
 

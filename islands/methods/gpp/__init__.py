@@ -1,0 +1,1 @@
+"""Genetic parallel programming, whose programs' inputs are the subsets."""

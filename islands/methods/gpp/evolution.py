@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.jit import inline, kernel
-from islands.methods.gpp.machine import Machine, execute
-from islands.methods.gpp.scoring import Marks, charge, mark
-from islands.randomness import below, scramble, uniform
-from islands.search.programs import CYCLE, FIELDS, FIRST_INPUT, OPERANDS, Genes, cross, mutate, prune
+from islands.compiled.jit import inline, kernel
+from islands.compiled.randomness import below, scramble, uniform
+from islands.compiled.simd import VECTOR_TIME
+from islands.models.program.code import CYCLE, FIELDS, FIRST_INPUT, OPERANDS, Genes, cross, mutate, prune
+from islands.models.program.machine import Machine, execute
+from islands.models.program.scoring import Marks, charge, mark
 from islands.search.space import Prices, Space
 from islands.search.subsets import cost_of
-from islands.strips import STRIP_TIME
 
 # Modelled work: for a child, a slot and a live sub-instruction; and for each row, to run one and to mark a class.
 _CHILD_WORK, _SLOT_WORK, _LIVE_WORK = 15_000, 75, 1270
-_OPERATION_WORK, _CLASS_WORK = 5.8 * STRIP_TIME, 13.6 * STRIP_TIME
+_OPERATION_WORK, _CLASS_WORK = 5.8 * VECTOR_TIME, 13.6 * VECTOR_TIME
 TALLY = np.dtype(
     [
         ("work", float),

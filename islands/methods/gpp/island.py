@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from islands import halting
-from islands.data.problem import columns_of, gather
-from islands.data.table import Table
+from islands.compiled.randomness import GOLDEN
 from islands.errors import InputError
+from islands.io.table import Table
 from islands.methods.berth import Berth, Task
 from islands.methods.gpp.evolution import TALLY, Rules, Shelf, evolve, reading_for
-from islands.methods.gpp.machine import Machine, build, run
-from islands.methods.gpp.payload import decode, encode
-from islands.methods.gpp.scoring import Marks, charge, mark, marks_for
 from islands.methods.gpp.settings import GppSettings
 from islands.methods.referee import Referee
-from islands.randomness import GOLDEN
+from islands.models.program.code import FIRST_INPUT, MNEMONICS, OPERANDS, SUB, Genes, blank, inputs_of, measure, rewire
+from islands.models.program.machine import Machine, build, run
+from islands.models.program.payload import decode, encode
+from islands.models.program.scoring import Marks, charge, mark, marks_for
+from islands.parallel import halting
+from islands.prepare.problem import columns_of, gather
 from islands.search.front import Point
-from islands.search.programs import FIRST_INPUT, MNEMONICS, OPERANDS, SUB, Genes, blank, inputs_of, measure, rewire
 from islands.search.subsets import costs, nearest, undominated, unpack
 from islands.search.turn import SHORTLIST, Harvest, State, Turn
 

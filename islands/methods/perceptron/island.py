@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from islands.data.table import Table
+from islands.compiled.randomness import derive
+from islands.io.table import Table
 from islands.methods.berth import Berth, Task
 from islands.methods.perceptron.objective import PerceptronObjective, deal_folds
 from islands.methods.referee import Referee
-from islands.randomness import derive
 from islands.search.front import Point
 from islands.search.genetic import evolve
 from islands.search.operators import unfitness

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from islands.data.problem import Problem
 from islands.methods.elm.objective import outputs_for
-from islands.methods.perceptron import kernel
 from islands.methods.perceptron.settings import PerceptronSettings
+from islands.models.perceptron import kernel
+from islands.prepare.problem import Problem
 from islands.search.turn import State
 
-_LANES = 24  # one strip of AVX2; fixed, so that the folds do not depend on the processor
+_LANES = 24  # one vector of AVX2; fixed, so that the folds do not depend on the processor
 _MOST_FOLDS, _LEAST_FOLDS = 8, 4
 # Modelled work, for one row in one pass of _LANES perceptrons.
 _STEP_WORK, _INPUT_WORK = 300, 125
@@ -40,8 +40,8 @@ class PerceptronObjective:
             labels, patterns, folds["rates"], folds["targets"], problem.class_weights, settings.passes
         )
         self.outputs = outputs_for(problem)
-        strips = -(-(int(self.testers.max()) + 1) * self.outputs // _LANES)
-        self._steps = len(rows) * (settings.passes + 1) * strips  # testing costs about a pass
+        vectors = -(-(int(self.testers.max()) + 1) * self.outputs // _LANES)
+        self._steps = len(rows) * (settings.passes + 1) * vectors  # testing costs about a pass
         self.evaluations = 0.0
         self.work = 0.0
 

@@ -1,0 +1,1 @@
+"""A multi-objective particle swarm on a graph of features (KP-MObPSO)."""

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from islands.data.problem import Problem, gather
-from islands.jit import inline, kernel
+from islands.compiled.jit import inline, kernel
 from islands.methods.referee import Referee
-from islands.search.archive import FIRST, LOSS, SECOND
-from islands.search.particles import Pool
+from islands.methods.swarm.archive import FIRST, LOSS, SECOND
+from islands.methods.swarm.particles import Pool
+from islands.prepare.problem import Problem, gather
 from islands.search.space import Prices
 from islands.search.subsets import costs
 from islands.search.turn import State

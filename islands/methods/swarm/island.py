@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from islands.data.problem import Problem
-from islands.data.table import Table
 from islands.errors import InputError
+from islands.io.table import Table
 from islands.methods.berth import Berth, Task
+from islands.methods.swarm.archive import FIRST, SECOND, admit, empty_archive
 from islands.methods.swarm.graph import Graph
 from islands.methods.swarm.ratios import best_first, feature_ratios, node_weights
+from islands.methods.swarm.search import archive_of, swarm
 from islands.methods.swarm.settings import SwarmSettings
+from islands.prepare.problem import Problem
 from islands.search import exhaustive
-from islands.search.archive import FIRST, SECOND, admit, empty_archive
 from islands.search.front import Point
 from islands.search.space import Prices
 from islands.search.subsets import pack, unpack
-from islands.search.swarm import archive_of, swarm
 from islands.search.turn import Harvest, State, Turn
 from islands.settings import Settings
 

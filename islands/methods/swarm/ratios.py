@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from islands.data.problem import Columns, Problem
-from islands.jit import inline, kernel
+from islands.compiled.jit import inline, kernel
+from islands.prepare.problem import Columns, Problem
 
 _LEAST_NOISE = 0.1  # in standard deviations of the column, so that a perfect split has a finite ratio
 

@@ -1,0 +1,1 @@
+"""The numba plumbing: the cache of compiled kernels, SIMD vectors and random streams."""

@@ -1,0 +1,74 @@
+"""Which columns of a grid are numbers and which are text."""
+
+import numpy as np
+
+from islands.io.grid import Grid, grid_of
+from islands.io.numerals import EITHER_POINT, Kind, without_unit
+from islands.io.source import Source
+from islands.io.spelling import listing
+
+NUMBERS_PER_STRAY = 10  # with this many different numbers for each different word, the words are slips
+
+
+def typed(grid: Grid, names: list[str]) -> Source:
+    kinds = grid.kinds
+    source = Source(grid.values[grid.codes], names, spelling=grid.column)
+    if (kinds > Kind.NUMBER).any():
+        _settle_thousands(grid, source)
+    with_units, mixed = [], []
+    for column in np.flatnonzero((kinds == Kind.WORD).any(axis=0)).tolist():
+        name, cells = source.names[column], grid.column(column)
+        is_word, is_number = kinds[:, column] == Kind.WORD, kinds[:, column] >= Kind.NUMBER
+        if (bare := without_unit(cells)) and not (inner := typed(_single_column(grid, bare), [name])).text:
+            source.numbers[:, column] = inner.numbers[:, 0]
+            if inner.doubts:
+                source.doubts[column] = inner.doubts[0]
+            with_units.append(name)
+            continue
+        if is_number.sum() > is_word.sum():
+            if len(set(cells[is_number])) >= NUMBERS_PER_STRAY * len(set(cells[is_word])):
+                source.doubts[column] = (
+                    f"Column {name!r} holds numbers, but {_cell(grid, is_word, column)}. Correct or empty such cells, "
+                    "or list the column in data.categorical or data.drop."
+                )
+                continue
+            mixed.append(name)
+        source.text.add(column)
+        source.doubts.pop(column, None)
+    if with_units:
+        source.notes.append(f"Read as numbers, without their unit: {listing(with_units)}.")
+    if mixed:
+        source.notes.append(f"Read as categories, because there are words among the numbers: {listing(mixed)}.")
+    return source
+
+
+def _single_column(grid: Grid, cells: list[str]) -> Grid:
+    return grid_of((line, [cell]) for line, cell in zip(grid.lines, cells, strict=True))
+
+
+def _cell(grid: Grid, among: np.ndarray, column: int) -> str:
+    row = int(among.argmax())
+    return f"row {grid.lines[row]} has {grid.words[grid.codes[row, column]]!r}"
+
+
+def _settle_thousands(grid: Grid, source: Source) -> None:
+    """Read 1,234 and 1.234 by the decimal mark that their column shows, or else by the one that the table shows."""
+    has_point = (grid.word_kinds == Kind.NUMBER) & (np.strings.find(grid.words, ".") >= 0)
+    either_point = np.zeros_like(has_point)
+    either_point[has_point] = [bool(EITHER_POINT.fullmatch(word)) for word in grid.words[has_point].tolist()]
+    kinds = grid.kinds
+    numeric = (kinds >= Kind.NUMBER).sum(axis=0) > (kinds == Kind.WORD).sum(axis=0)
+    shows_point = (has_point & ~either_point)[grid.codes].any(axis=0) & numeric
+    shows_comma = (kinds == Kind.DECIMAL_COMMA).any(axis=0) & numeric
+    silent = ~shows_point & ~shows_comma
+    point = shows_point | (silent & shows_point.any())
+    comma = shows_comma | (silent & shows_comma.any())
+    like_comma, like_point = kinds == Kind.EITHER_COMMA, either_point[grid.codes]
+    thousands = (like_comma & (point & ~comma)) | (like_point & (comma & ~point))
+    source.numbers[thousands] = np.round(source.numbers[thousands] * 1000)
+    unsettled = (like_comma & (point == comma)) | (like_point & shows_point & shows_comma)
+    for column in np.flatnonzero(unsettled.any(axis=0)).tolist():
+        source.doubts[column] = (
+            f"In column {source.names[column]!r}, {_cell(grid, unsettled[:, column], column)}, which may have "
+            "three decimals or a thousands separator. Save the numbers with a decimal point and no separator."
+        )

@@ -1,0 +1,38 @@
+"""LIBSVM (svmlight) files. The feature with index 7 is named x7."""
+
+import io
+import re
+from pathlib import Path
+
+from islands.errors import InputError
+from islands.io.formats.files import Head, open_text
+from islands.io.limits import check_cells, check_shape
+from islands.io.source import Source, from_matrix
+from islands.io.spelling import spell_all
+
+ROW = re.compile(r"\s*[^\s;]+(\s+qid:\d+)?(\s+\d+:[-+.\deEnaifNI]+(?!\S))+\s*(#.*)?")
+
+
+def is_libsvm(head: Head) -> bool:
+    lines = [line for line in head.lines[:20] if len(line.split(maxsplit=1)) > 1 and not line.startswith("#")]
+    return bool(lines) and bool(ROW.fullmatch(lines[0]))
+
+
+def read_libsvm(path: Path, head: Head) -> Source:
+    from sklearn.datasets import load_svmlight_file
+
+    check_cells(sum(line.count(":") for line in head.lines) / head.share)
+    with open_text(path) as stream:
+        content = io.BytesIO(stream.read().encode())
+    try:
+        # Guessing the first index would shift the columns between a training file and a new one.
+        matrix, labels = load_svmlight_file(content, zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"Each LIBSVM line must be one number as the label, then index:value pairs in rising order ({error})."
+        ) from None
+    check_shape(len(labels), matrix.shape[1], matrix.nnz)
+    first = int(matrix.indices.min(initial=1) > 0)
+    source = from_matrix(matrix[:, first:], [f"x{index}" for index in range(first, matrix.shape[1])])
+    source.traits, source.targets, source.implied_zeros = {"label": spell_all(labels)}, ["label"], True
+    return source

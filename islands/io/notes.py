@@ -1,0 +1,88 @@
+"""Things about a table that would spoil a study unless the user knows them."""
+
+import re
+from itertools import compress
+
+import numpy as np
+
+from islands.io.identifiers import ORDERED_ROWS, is_ordered, starting_in_order
+from islands.io.source import dense, stored, well_filled
+from islands.io.spelling import listing
+from islands.io.table import Table
+
+SAMPLE_ROWS = 48
+ROWS_PER_VALUE = 4  # with fewer, a column may tell the classes apart by chance
+MANY_GENES = 500
+
+
+def leak_notes(table: Table) -> list[str]:
+    notes = []
+    if names := _names(table, _restating(table)):
+        notes.append(
+            f"{listing(names)} may only restate the label: each value occurs in one class alone. "
+            "Unless it is known before the label is, list it in data.drop."
+        )
+    if names := _names(table, _following_row_order(table)):
+        notes.append(
+            f"{listing(names)} rises or falls from row to row, and the rows are sorted by class. "
+            "If it numbers the rows, list it in data.drop."
+        )
+    family = re.match(r"(class|label|target)[\W_]*(?=.)", table.target, re.IGNORECASE)
+    if family and (names := _names(table, [i for i, name in enumerate(table.names) if name.startswith(family[0])])):
+        notes.append(f"{listing(names, 2)} may be further labels; if so, add '{family[0]}*' to data.drop.")
+    return notes
+
+
+def transform_notes(table: Table) -> list[str]:
+    """A suggestion, for what looks like expression data on its raw scale."""
+    if len(table.names) - len(table.levels) < MANY_GENES:
+        return []
+    cells = stored(table.values[:: max(1, len(table.labels) // 4), :20_000][:, 1:])
+    cells = cells[np.isfinite(cells) & (cells != 0)]
+    if not cells.size:
+        return []
+    middle, high = np.quantile(cells, [0.5, 0.999])
+    counts = cells.min() > 0 and not (cells % 1).any()
+    if high < max(20 if counts else 100, 10 * middle):
+        return []
+    if counts:
+        return ["The values look like raw counts; for sequencing data, set data.transform to log-cpm."]
+    return ["The values look like raw intensities; for expression data, set data.transform to log2."]
+
+
+def _names(table: Table, columns: list[int]) -> list[str]:
+    return [table.names[column] for column in columns if column not in table.identifiers]
+
+
+def _restating(table: Table) -> list[int]:
+    rows = len(table.labels)
+    most = min(max(20, len(table.classes)), rows // ROWS_PER_VALUE)
+    each = max(2, SAMPLE_ROWS // len(table.classes))
+    sample = np.concatenate([np.flatnonzero(table.labels == label)[:each] for label in range(len(table.classes))])
+    zeros = np.bincount(table.labels[sample]).max()  # zero can stand for one class only
+    columns, block = well_filled(table.values[sample], len(sample) - zeros)
+    columns = columns[_decides(block, table.labels[sample], most)]
+    block = dense(table.values[:, columns])
+    informative = (_different(block) > 1) & (np.isnan(block).mean(axis=0) < 0.5)
+    return columns[informative & _decides(block, table.labels, most)].tolist()
+
+
+def _decides(block: np.ndarray, labels: np.ndarray, most: int) -> np.ndarray:
+    """For each column, whether it has at most `most` values and none occurs in two classes."""
+    different = _different(block)
+    few = different <= most
+    block = block[:, few]
+    few[few] = sum(_different(block[labels == label]) for label in np.unique(labels)) == different[few]
+    return few
+
+
+def _different(block: np.ndarray) -> np.ndarray:
+    ordered = np.sort(block.T, axis=1)
+    return (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + ~np.isnan(ordered[:, 0])
+
+
+def _following_row_order(table: Table) -> list[int]:
+    if len(table.labels) < ORDERED_ROWS or np.count_nonzero(np.diff(table.labels)) >= len(table.classes):
+        return []
+    columns = starting_in_order(table.values)
+    return list(compress(columns, is_ordered(dense(table.values[:, columns]))))

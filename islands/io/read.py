@@ -1,0 +1,64 @@
+"""From files to a Table, or to new rows for a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from islands.errors import InputError
+from islands.io.annotation import annotated, symbols_for
+from islands.io.build import build_table, selected
+from islands.io.formats import read_source
+from islands.io.new_rows import NewRows, file_names, new_rows_of
+from islands.io.samples import turned_to, with_labels
+from islands.io.source import Source, distinct
+from islands.io.table import Table
+from islands.io.target import default_target, labels_in
+from islands.settings import DataSettings
+
+
+def read_table(settings: DataSettings) -> Table:
+    source = read_source(_path(settings), [name for name in (settings.target, settings.groups) if name])
+    return table_in_source(source, settings)
+
+
+def table_in_source(source: Source, settings: DataSettings) -> Table:
+    if settings.labels:
+        source = with_labels(source, Path(settings.labels))
+    groups = None if settings.groups is None else source.require(settings.groups, "data.groups")
+    labels = labels_in(source, settings, groups)
+    if groups == labels.target:
+        raise InputError(
+            f"data.groups: {groups!r} is the target. Name the column that says which rows belong together."
+        )
+    aliases = []
+    if settings.annotation:
+        symbols = symbols_for(source.names, Path(settings.annotation))
+        aliases = [symbols, list(map(annotated, source.names, symbols))]
+        source.notes.append(f"The annotation has symbols for {sum(map(bool, symbols)):,} of {len(symbols):,} columns.")
+    barred = selected(settings.drop, "data.drop", source, *aliases) | source.columns_named(labels.target, groups)
+    barred |= source.unused
+    table = build_table(source, labels, None if groups is None else source.cells(groups), settings, barred)
+    if not aliases:
+        return table
+    return replace(table, names=distinct([name for column, name in enumerate(aliases[1]) if column not in barred]))
+
+
+def read_new_rows(
+    settings: DataSettings, names: list[str], levels: dict[int, list[str]], target: str, classes: Sequence[str] = ()
+) -> NewRows:
+    wanted = file_names(names, settings)
+    source = read_source(_path(settings), wanted)
+    if settings.labels:
+        source = with_labels(source, Path(settings.labels))
+        if not settings.target and source.find(target) is None:  # a second cohort's sheet has names of its own
+            target, notes = default_target(source, None, f"Name the label in {settings.labels} with --target")
+            source.notes += notes
+    else:
+        source = turned_to(source, wanted)
+    return new_rows_of(source, settings, names, levels, target, classes)
+
+
+def _path(settings: DataSettings) -> Path:
+    if not settings.path:
+        raise InputError("The job names no table. Set data.path.")
+    return Path(settings.path)

@@ -1,0 +1,1 @@
+"""The job: its schema, and its check against the table."""

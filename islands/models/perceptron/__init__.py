@@ -1,0 +1,1 @@
+"""An averaged perceptron."""

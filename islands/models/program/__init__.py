@@ -1,0 +1,1 @@
+"""An evolved parallel program, and its export as assembly and C."""

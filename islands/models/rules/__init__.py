@@ -1,0 +1,1 @@
+"""An ordered list of decision rules."""

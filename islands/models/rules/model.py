@@ -1,0 +1,126 @@
+"""The `rules` model: the first rule that a row meets decides, or defers; the last rule has no conditions."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from islands.methods.coevolution.settings import CoevolutionSettings
+from islands.models.predictor import Predictor
+from islands.models.rules.induction import IS, MISSING, Condition, induce
+from islands.models.training import Arrays, Fit, Training
+from islands.settings import Settings
+
+RAW = True
+_INDUCTION_ROWS = 30_000
+_CALIBRATION_ROWS = 5000
+_SCALES = {"log2": "log2(1 + value)", "log-cpm": "log2(1 + counts per million)"}
+
+
+def _conditions(arrays: Arrays, rule: int) -> list[Condition]:
+    columns = (arrays[name][arrays["rule"] == rule].tolist() for name in Condition._fields)
+    return [Condition(*fields) for fields in zip(*columns, strict=True)]
+
+
+def _first_met(rules: list[list[Condition]], x: np.ndarray) -> np.ndarray:
+    met, left = np.full(len(x), len(rules)), np.arange(len(x))
+    for index, rule in enumerate(rules):
+        rest = x[left]
+        holds = np.logical_and.reduce([condition.holds(rest) for condition in rule])
+        met[left[holds]], left = index, left[~holds]
+    return met
+
+
+def _deciding(arrays: Arrays, x: np.ndarray) -> np.ndarray:
+    return _first_met([_conditions(arrays, rule) for rule in range(len(arrays["counts"]) - 1)], x)
+
+
+def _chances(counts: np.ndarray) -> np.ndarray:
+    """Each rule's class shares, with one more row that is spread like the whole table."""
+    return (counts + (counts.sum(axis=0) + 1e-3) / counts.sum()) / (counts.sum(axis=1, keepdims=True) + 1)
+
+
+def _learn(training: Training, settings: CoevolutionSettings) -> Arrays:
+    rules, classes = induce(training.first(_INDUCTION_ROWS), settings), len(training.class_weights)
+    counts = np.bincount(
+        _first_met(rules, training.x) * classes + training.labels, minlength=(len(rules) + 1) * classes
+    )
+    table = np.array([(index, *condition) for index, rule in enumerate(rules) for condition in rule]).reshape(-1, 4)
+    places = dict(zip(("rule", "feature", "test"), table.T[:3].astype(int), strict=True))
+    return places | {"value": table[:, 3], "counts": counts.reshape(-1, classes)}
+
+
+def _verdicts(counts: np.ndarray, training: Training, settings: CoevolutionSettings) -> Arrays:
+    """Each rule's class, and whether it defers: whichever is expected to cost least."""
+    given, chances = (settings.miss_cost, settings.false_alarm_cost, settings.defer_cost), _chances(counts)
+    if given == (None, None, None):
+        # A class with very few rows weighs so much that the smoothing alone would elect it.
+        weighed = np.where(counts.any(axis=1, keepdims=True), counts * training.class_weights, chances)
+        return {"verdict": weighed.argmax(axis=1), "defers": np.zeros(len(counts), bool)}
+    miss, false_alarm = (1.0 if cost is None else cost for cost in given[:2])
+    errors = np.where(np.arange(counts.shape[1]) == training.positive, miss, false_alarm)  # by the true class
+    at_stake, deferral = chances * errors, np.inf if settings.defer_cost is None else settings.defer_cost
+    defers = deferral < at_stake.sum(axis=1) - at_stake.max(axis=1)
+    return {"verdict": at_stake.argmax(axis=1), "defers": defers, "costs": np.append(errors, deferral)}
+
+
+def fit(training: Training, settings: Settings) -> Fit:
+    section, some = settings.section("coevolution"), training.first(_CALIBRATION_ROWS)
+    arrays, held_out = _learn(training, section), []
+    for fold in some.inner_folds():
+        rest = replace(some, x=np.delete(some.x, fold, axis=0), labels=np.delete(some.labels, fold))
+        held_out.append(outputs(_learn(rest, section), some.x[fold]))
+    arrays["logarithms"] = np.array([settings.data.transform == name for name in _SCALES])
+    return Fit(arrays | _verdicts(arrays["counts"], training, section), np.concatenate(held_out))
+
+
+def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
+    return _chances(arrays["counts"])[_deciding(arrays, x)]
+
+
+def decide(arrays: Arrays, x: np.ndarray) -> np.ndarray:
+    return arrays["verdict"][_deciding(arrays, x)]
+
+
+def deferred(arrays: Arrays, x: np.ndarray) -> np.ndarray:
+    return arrays["defers"][_deciding(arrays, x)]
+
+
+def figures(arrays: Arrays, x: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    """The paper's equation 12 for each row, where the job gives costs."""
+    if "costs" not in arrays:
+        return {}
+    waits, errors = deferred(arrays, x), arrays["costs"][labels] * (decide(arrays, x) != labels)
+    return {"decision_cost": np.where(waits, arrays["costs"][-1], errors).mean(), "deferred": waits.mean()}
+
+
+def _quoted(text: str) -> str:
+    return text if text.replace("_", "").replace("-", "").replace(".", "").isalnum() else repr(text)
+
+
+def _phrase(condition: Condition, predictor: Predictor) -> str:
+    feature, test, value = condition
+    name = _quoted(predictor.names[feature])
+    if test == MISSING:
+        return f"{name} is missing"
+    if test == IS:
+        return f"{name} = {_quoted(predictor.levels[feature][int(value)])}"
+    return f"{name} {('<=', '>')[test]} {str(value).removesuffix('.0')}"
+
+
+def export(form: str, predictor: Predictor, classes: list[str]) -> str:
+    arrays = predictor.classifier.arrays
+    lines = [
+        "# The first rule that a row meets decides. Support is the training rows that a rule decides, and",
+        "# confidence the share of them in its class. A missing value meets only `is missing`.",
+        *(f"# Thresholds are on the scale {scale}." for scale in compress(_SCALES.values(), arrays["logarithms"])),
+    ]
+    for rule, (counts, verdict) in enumerate(zip(arrays["counts"], arrays["verdict"], strict=True)):
+        phrases = " and ".join(_phrase(condition, predictor) for condition in _conditions(arrays, rule))
+        outcome = (
+            f"defer, leaning to {_quoted(classes[verdict])}" if arrays["defers"][rule] else _quoted(classes[verdict])
+        )
+        premise = f"if {phrases} then" if phrases else "otherwise"
+        confidence = counts[verdict] / max(counts.sum(), 1)
+        lines.append(f"{rule + 1}. {premise} {outcome}  (support {counts.sum()}, confidence {confidence:.1%})")
+    return "\n".join(lines) + "\n"

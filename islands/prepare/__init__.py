@@ -1,0 +1,1 @@
+"""What is learnt from a fold's training rows before the search: encoding, relevance and copies."""

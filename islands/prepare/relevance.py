@@ -1,0 +1,77 @@
+"""Hints for a search: how much each feature says about the class, alone and together with others."""
+
+import numpy as np
+
+from islands.compiled.jit import kernel
+from islands.compiled.randomness import stream
+from islands.prepare.problem import Columns, columns_of, gather
+from islands.prepare.trees import importances
+
+_TREE_CELLS = 8_000_000  # the trees see at most so many cells
+_TREE_ROWS = 600  # drawn for each tree
+_FOREST_WORK = 2e6  # trees x rows x splits tried at a node
+_LAST_FOREST = 15  # columns
+
+
+@kernel
+def explained(columns: Columns, labels: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """The share of each column's variance that lies between the classes. An F-test ranks by it."""
+    sparse, sizes = len(columns.blanks) > 0, np.zeros(len(class_weights))
+    for label in labels:
+        sizes[label] += class_weights[label]
+    shares, sums, weight = np.zeros(len(columns.starts) - 1), np.zeros(len(sizes)), sizes.sum()
+    for column in range(len(shares)):
+        start = columns.starts[column]
+        origin = columns.blanks[column] if sparse else columns.values[start]
+        sums[:] = squares = 0.0
+        for cell in range(start, columns.starts[column + 1]):
+            label, value = labels[columns.rows[cell] if sparse else cell - start], columns.values[cell] - origin
+            sums[label] += class_weights[label] * value
+            squares += class_weights[label] * value * value
+        common, between = sums.sum() ** 2 / weight, 0.0
+        for label in range(len(sizes)):
+            between += sums[label] ** 2 / sizes[label] if sizes[label] else 0.0
+        shares[column] = max(between - common, 0.0) / (squares - common) if squares > common else np.nan
+    return shares
+
+
+def f_test(columns: Columns, labels: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """Each feature's best column's explained share; NaN for a constant feature."""
+    return np.fmax.reduceat(explained(columns, labels, class_weights), columns.of_feature[:-1])
+
+
+def _tree_importance(
+    columns: Columns, labels: np.ndarray, class_weights: np.ndarray, features: np.ndarray, seed: int
+) -> np.ndarray:
+    """Importance in random trees, summed over forests that each keep the better half, so that interactions stand out.
+
+    `features` come best first; on a large table the last are left out, and get 0.
+    """
+    rows = min(len(labels), max(2000, _TREE_CELLS // (2 * len(features))), 20_000)
+    wanted, firsts = columns_of(columns, features)
+    x = gather(columns, wanted[: _TREE_CELLS // rows], 0, rows)
+    scores, kept, sample = np.zeros(len(wanted)), np.arange(len(x)), min(rows, _TREE_ROWS)
+    by_class = np.argsort(labels[:rows], kind="stable").astype(np.uint32)
+    generator, random = np.random.default_rng(seed), stream(seed)
+    while True:
+        tries = max(2, round(1.5 * len(kept) ** 0.5))
+        trees = int(np.clip(_FOREST_WORK / (sample * tries), 30, 500))
+        samples = by_class[np.sort(generator.integers(rows, size=(trees, sample)))]
+        found = importances(x, kept, labels, class_weights, samples, tries, random)
+        scores[kept] += found / max(found.sum(), 1e-300)
+        if len(kept) <= _LAST_FOREST:
+            return np.add.reduceat(scores, firsts)
+        kept = np.sort(kept[np.argsort(-scores[kept], kind="stable")][: max(_LAST_FOREST, len(kept) // 2)])
+
+
+def hints(
+    columns: Columns, labels: np.ndarray, class_weights: np.ndarray, features: np.ndarray, seed: int
+) -> np.ndarray:
+    """Every feature's relevance, from 0 to 1. It is 0 outside `features`, which must not be constant."""
+    alone = np.nan_to_num(f_test(columns, labels, class_weights))
+    features, relevance = features[np.argsort(-alone[features], kind="stable")], np.zeros(len(alone))
+    if len(features):
+        together = np.sqrt(_tree_importance(columns, labels, class_weights, features, seed))
+        for share, scores in ((0.15, alone[features]), (0.85, together)):
+            relevance[features] += share * scores / max(scores.max(), 1e-12)
+    return relevance

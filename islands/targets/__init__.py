@@ -1,0 +1,1 @@
+"""What is predicted. A target owns the outcome, its weights, its loss and its metrics."""

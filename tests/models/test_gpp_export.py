@@ -1,0 +1,116 @@
+"""Exported programs. The C is compiled, and must predict as `islands predict` does."""
+
+import ctypes
+import re
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_gpp import PROGRAMS
+from test_programs import random_program
+
+from islands import run
+from islands.cli import main
+from islands.models.program.code import ADD, FIRST_INPUT, MUL, SEL, ZERO, blank
+from islands.models.program.export import as_assembly, as_c
+from islands.models.program.machine import build
+from islands.models.program.machine import run as execute
+
+STRICT = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+FUSING = ["-O3", "-march=native", "-ffp-contract=fast"]
+NAMES = ['a "b" */ c\\', "größe ??/ %d", "int", "{{ kind }}\nof it", "1 /* dose"]
+KINDS = ["Red wine", 'say "??/"', "Été", "12", ""]
+RESPELT = ["RED  wine.", " Été ", "+12.00", "12.5", "never seen", "NA", "?", "x" * 300]
+CLASSES = np.array(['ill "*/"', "well\\", "más"])
+
+
+class Value(ctypes.Structure):
+    _fields_ = (("number", ctypes.c_double), ("text", ctypes.c_char_p))
+
+
+def compiled(source, path, flags=()):
+    subprocess.run([*STRICT, *flags, "-xc", "-", "-o", path, "-lm"], input=source.encode(), check=True)
+    return ctypes.CDLL(str(path))
+
+
+def texts(library, name, count):
+    return [text.decode() for text in (ctypes.c_char_p * count).in_dll(library, name)]
+
+
+def c_predictions(library, frame):
+    def value(cell):
+        return Value(0, cell.encode() or None) if isinstance(cell, str) else Value(cell, None)
+
+    return [library.islands_predict((Value * len(row))(*map(value, row))) for row in frame.to_numpy(object)]
+
+
+def awkward(rows, seed, kinds=KINDS):
+    random = np.random.default_rng(seed)
+    labels = random.integers(3, size=rows)
+    numbers = np.exp(random.standard_normal((rows, 3)) + 1.5 * np.eye(3)[labels]) * [1, 1e-9, 1e12]
+    numbers[random.random((rows, 3)) < 0.1] = np.nan
+    kind = np.where(random.random(rows) < 0.5, np.array(KINDS)[2 * labels], random.choice(kinds, rows))
+    columns = [*numbers.T, kind, random.choice(["y", "n", ""], rows)]
+    return pd.DataFrame(dict(zip(NAMES, columns, strict=True))).assign(label=CLASSES[labels])
+
+
+@pytest.fixture(scope="module", params=[None, "log2"])
+def result(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("program")
+    awkward(400, 0).to_csv(folder / "train.csv", index=False)
+    settings = PROGRAMS | {"select.size": 5, "evaluate.folds": 0, "data.transform": request.param}
+    return run(folder / "train.csv", settings=settings, out=folder / "result.h5", quiet=True)
+
+
+@pytest.fixture(scope="module")
+def new_rows():
+    frame = awkward(1500, 1, KINDS + RESPELT)
+    frame.iloc[:4, 0] = np.inf, -np.inf, 1e300, -3
+    return frame
+
+
+@pytest.mark.parametrize("flags", [[], FUSING])
+def test_the_c_predicts_as_the_command_does(result, new_rows, tmp_path, flags):
+    new_rows.to_csv(tmp_path / "new.csv", index=False)
+    assert main(["export", str(result.path), "--as", "c", "--out", str(tmp_path / "model.c")]) == 0
+    assert main(["predict", str(result.path), str(tmp_path / "new.csv"), "--out", str(tmp_path / "out.csv")]) == 0
+    library = compiled((tmp_path / "model.c").read_text(), tmp_path / "model.so", flags)
+    assert texts(library, "islands_features", 5) == result.selected
+    assert re.findall(r", /\* (\w+) \*/", (tmp_path / "model.c").read_text()) == ["number"] * 3 + ["text"] * 2
+    predicted = np.array(texts(library, "islands_classes", 3))[c_predictions(library, new_rows[NAMES])]
+    assert predicted.tolist() == pd.read_csv(tmp_path / "out.csv")["prediction"].tolist()
+    assert (predicted == new_rows["label"]).mean() > 0.7
+
+
+def with_program(result, program):
+    predictor = result.predictor
+    execute(build(np.zeros((len(predictor.encoding.feature), 1)), 3, 6, program[..., 0].size), program)
+    arrays = predictor.classifier.arrays | {"program": program, "lines": np.array([[1, -0.7, 1.3], [0, 0.1, -0.1]])}
+    return replace(predictor, classifier=replace(predictor.classifier, arrays=arrays))
+
+
+@pytest.mark.parametrize("cycles", [0, 1, 2, 4, 9, 30])
+def test_the_c_of_any_program_predicts_the_same(result, new_rows, tmp_path, monkeypatch, cycles):
+    inputs = len(result.predictor.encoding.feature)
+    program = random_program(np.random.default_rng(cycles), cycles, 3, 6, inputs) if cycles else blank(1, 1, 3)[0]
+    predictor, classes = with_program(result, program), list(result.classes)
+    monkeypatch.setattr(type(result), "predictor", predictor)
+    library = compiled(as_c(predictor, classes), tmp_path / "model.so", FUSING)
+    predicted = [classes[label] for label in c_predictions(library, new_rows[NAMES])]
+    assert predicted == result.predict(new_rows)["prediction"].tolist()
+
+
+def test_the_assembly_has_a_line_for_each_live_cycle(result):
+    program = blank(1, 3, 2)[0]
+    program[0] = (MUL, 4, FIRST_INPUT, ZERO - 4, 0), (ADD, 5, FIRST_INPUT, FIRST_INPUT, 0)
+    program[2, 1] = SEL, 1, ~4, FIRST_INPUT + 3, ZERO
+    lines = as_assembly(with_program(result, program), list(result.classes)).splitlines()
+    assert [line for line in lines if line[0] != ";"] == ["mul r4, x0, -0.5 | nop", f"{'nop':16} | sel r1, r4, x3, 0.0"]
+    assert re.findall(r";   (x\d+) = ", "\n".join(lines)) == ["x0", "x3"]
+    assert sum(" scores " in line for line in lines) == 3
+    assert [" = (log2(1 + " in line for line in lines if " = (" in line] == [
+        bool(result.job["data"]["transform"]),
+        False,
+    ]

@@ -1,0 +1,90 @@
+"""The rules model."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from islands import run
+from islands.job.schema import make_job
+from islands.models.rules import model
+from islands.models.training import Training
+
+
+def fitted(x, labels, text=(), **section):
+    x, labels = np.array(x, float).reshape(len(labels), -1), np.array(labels, np.int32)
+    training = Training(x, labels, np.ones(2), np.empty(0, int), 0, positive=1, text=text)
+    return model.fit(training, make_job({"coevolution": section})).arrays
+
+
+def graded(**costs):
+    """Five levels, whose shares of the positive class are 2, 15, 50, 85 and 98%."""
+    level, order = np.repeat(np.arange(5), 400), np.random.default_rng(0).permutation(2000)
+    labels = np.arange(2000) % 100 < np.array([2, 15, 50, 85, 98])[level]
+    return fitted(level[order], labels[order], text=(0,), **costs)
+
+
+@pytest.mark.parametrize(("miss", "false_alarm", "defer"), [(1, 1, 0.25), (1, 1, 0.1), (10, 1, 0.4), (1, 4, 0.3)])
+def test_decisions_follow_the_three_way_thresholds(miss, false_alarm, defer):
+    arrays, x = graded(miss_cost=miss, false_alarm_cost=false_alarm, defer_cost=defer), np.arange(5.0)[:, None]
+    chances = np.array([0.02, 0.15, 0.5, 0.85, 0.98])
+    accept, reject = chances >= (false_alarm - defer) / false_alarm, chances <= defer / miss
+    assert model.deferred(arrays, x).tolist() == (~accept & ~reject).tolist()
+    assert model.decide(arrays, x)[accept | reject].tolist() == accept[accept | reject].tolist()
+
+
+def test_the_cost_counts_misses_false_alarms_and_deferrals():
+    arrays = graded(miss_cost=3, false_alarm_cost=2, defer_cost=0.25)
+    figures = model.figures(arrays, np.array([[0.0], [0], [4], [4], [2]]), np.array([0, 1, 0, 1, 1]))
+    assert figures == pytest.approx({"decision_cost": 5.25 / 5, "deferred": 0.2})
+
+
+def test_without_costs_nothing_is_deferred():
+    arrays, x = graded(), np.arange(5.0)[:, None]
+    assert not model.deferred(arrays, x).any() and model.figures(arrays, x, np.zeros(5, int)) == {}
+
+
+def test_missing_values_can_decide_and_unseen_ones_get_the_default():
+    arrays = fitted([np.nan, 0, 1] * 30, [1, 0, 0] * 30, text=(0,))
+    assert model.decide(arrays, np.array([[np.nan], [0], [1]])).tolist() == [1, 0, 0]
+    assert model.decide(arrays, np.array([[-1.0]])) == arrays["verdict"][-1]
+
+
+def test_a_useless_feature_gives_only_the_default():
+    arrays = fitted([0, 0, 0, 1, 1, 1] * 10, [0, 1, 1] * 20)
+    assert arrays["counts"].tolist() == [[20, 40]] and model.decide(arrays, np.zeros((1, 1))) == 1
+
+
+@pytest.mark.parametrize(("transform", "scale"), [("log2", "value"), ("log-cpm", "counts per million")])
+def test_rules_on_logarithms_say_so(tmp_path, transform, scale):
+    frame = pd.DataFrame({"gene": [3.0, 1023.0] * 20, "other": 1000.0, "class": ["low", "high"] * 20})
+    settings = {"model": "rules", "data.transform": transform, "evaluate.folds": 0, "islands.count": 1, "threads": 1}
+    text = run(frame, target="class", settings=settings, out=tmp_path / "r.h5", quiet=True).export("rules")
+    assert f"# Thresholds are on the scale log2(1 + {scale})." in text.splitlines()
+
+
+def test_the_papers_job_gives_rules_that_say_what_the_model_does(tmp_path):
+    random, name = np.random.default_rng(0), "size\n9. otherwise"
+    frame = pd.DataFrame({name: random.integers(100, size=400) / 10, "colour": random.choice(["red", "a b"], 400)})
+    frame["noise"], is_ripe = random.random(400), (frame[name] > 4.2) & (frame.colour == "a b")
+    frame["class"] = np.where(is_ripe, "ripe", "raw")
+    settings = {"evaluate.folds": 3, "islands.count": 2, "threads": 1}
+    frame.to_csv(tmp_path / "fruit.csv", index=False)
+    job = Path(__file__).parents[2] / "jobs" / "ccaemr.yaml"
+    result = run(job, settings=settings | {"data.path": tmp_path / "fruit.csv"}, out=tmp_path / "r.h5", quiet=True)
+    assert result.holdout["decision_cost"] < 0.02 and result.holdout["deferred"] == 0
+    lines = model.export("rules", result.predictor, list(result.classes)).splitlines()[2:]
+    assert len(lines) == len(result.predictor.classifier.arrays["counts"])
+    left = frame
+    for line in lines:
+        premise, outcome, support = re.fullmatch(
+            r"\d+\. (.*) (\w+)  \(support (\d+), confidence 100.0%\)", line
+        ).groups()
+        query = premise[3:-5].replace(repr(result.selected[0]), "size").replace(" = red", " = 'red'")
+        query = query.replace(" = ", " == ")
+        met = left if premise == "otherwise" else left.rename(columns={name: "size"}).query(query)
+        assert len(met) == int(support) and set(met["class"]) == {outcome}
+        left = left.drop(met.index)
+    assert left.empty

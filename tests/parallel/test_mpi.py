@@ -1,0 +1,109 @@
+"""Real launches: under MPICH, under Open MPI, and across two hosts over TCP."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cluster_support import finish, require
+from launching import ISLANDS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences
+
+from islands import load
+from islands.parallel.executor import Crew
+from islands.parallel.launcher import rank_and_size
+
+PROGRAMS = [sys.executable, Path(__file__).parents[1] / "support/rank_programs.py"]
+LAUNCHERS = {"mpich": MPICH, "open-mpi": OPEN_MPI, "two-hosts": TWO_HOSTS}
+
+
+@pytest.fixture(params=LAUNCHERS)
+def launcher(request):
+    require(LAUNCHERS[request.param].words[0])
+    return LAUNCHERS[request.param]
+
+
+def test_messages_arrive_and_an_exception_on_one_rank_ends_all(launcher):
+    ended = finish(launcher(3, *PROGRAMS, "messages"))
+    assert json.loads(ended.stdout.splitlines()[0]) == {
+        "sums": [row * 100_000 + 0.5 for row in range(7)],
+        "few": [100_000],
+        "traded": [[0, 10, 20], [1, 11, 21], [2, 12, 22]],
+        "seen": [True, launcher != TWO_HOSTS, True],
+    }
+    assert ended.returncode != 0
+    assert "rank 2 failed" in ended.stderr and "ZeroDivisionError" in ended.stderr
+
+
+def test_a_warned_run_exits_with_3_and_ends_the_same_on_other_ranks(launcher, cluster_job, uninterrupted, tmp_path):
+    out = tmp_path / "result.h5"
+    command = launcher(2, *ISLANDS, "run", cluster_job, "--out", out, "--set", "budget.time=1h")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert any("Starting 10 islands on 2 ranks" in line for line in process.stderr)
+        process.send_signal(signal.SIGUSR1)
+        summary, log = process.communicate(timeout=600)
+    assert process.returncode == 3, log
+    assert summary.count("UNFINISHED") == 1 and "--resume" in summary and load(out).status == "stopped"
+
+    ended = finish(launcher(3, *PROGRAMS, "study", cluster_job, out))
+    assert ended.returncode == 0, ended.stderr
+    assert differences(out, uninterrupted) == []
+    assert load(out).starts["ranks"].tolist() == [2, 3]
+    assert "Compiling" not in ended.stderr
+    for worker in (1, 2):
+        assert json.loads(Path(f"{out}.{worker}.json").read_text()) == {"imported": [], "compiled": []}
+
+
+def test_sixteen_ranks_give_the_same_result_as_one_thread(cluster_job, uninterrupted, tmp_path):
+    ended = finish(MPICH(16, *ISLANDS, "run", cluster_job, "--out", tmp_path / "result.h5"))
+    assert ended.returncode == 0, ended.stderr
+    assert differences(tmp_path / "result.h5", uninterrupted) == []
+
+
+def test_bad_input_is_told_once(launcher):
+    ended = finish(launcher(3, *ISLANDS, "run", "table.csv", "--set", "select.sise=3"))
+    assert ended.returncode == 2
+    assert ended.stderr.count("Did you mean 'select.size'?") == 1 and "Traceback" not in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("library", "advice"),
+    [("libmpi.so.40", "the launcher does not match the MPI library (Open MPI"), ("absent.so", "no MPI library")],
+)
+def test_the_wrong_library_gets_advice(library, advice):
+    require(*OPEN_MPI.words[:1] * (library == "libmpi.so.40"))
+    ended = finish(Launcher(MPICH.words, OPEN_MPI.variables | {"MPI4PY_LIBMPI": library})(2, *ISLANDS))
+    assert ended.returncode == 2 and ended.stderr.count(advice) == 1 and not ended.stdout
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({"SLURM_NTASKS": "16", "SLURM_PROCID": "0"}, (0, 1)),
+        ({"SLURM_STEP_NUM_TASKS": "16", "SLURM_PROCID": "3"}, (3, 16)),
+        ({"SLURM_STEP_NUM_TASKS": "16", "SLURM_PROCID": "3", "ISLANDS_ALONE": "1"}, (0, 1)),
+        ({"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "1", "PMI_SIZE": "1", "PMI_RANK": "0"}, (0, 1)),
+        ({"PMI_SIZE": "2", "PMI_RANK": "1", "OMPI_COMM_WORLD_SIZE": "8", "OMPI_COMM_WORLD_RANK": "5"}, (5, 8)),
+    ],
+)
+def test_the_innermost_launcher_counts(monkeypatch, variables, expected):
+    monkeypatch.setattr(os, "environ", variables)
+    assert rank_and_size() == expected
+
+
+def test_a_command_typed_in_an_srun_shell_runs_alone():
+    variables = os.environ | {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1", "SLURM_TASK_PID": "1"}
+    command = [sys.executable, "-c", "from islands.parallel.launcher import *; print(rank_and_size())"]
+    keyboard, terminal = pty.openpty()
+    with open(keyboard), open(terminal) as typed:
+        assert finish(command, env=variables, stdin=typed).stdout == "(0, 1)\n"
+    assert finish(command, env=variables, input="").stdout == "(0, 4)\n"
+
+
+def test_threads_keep_to_the_cores_that_slurm_gave(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "6")
+    assert (Crew().threads_for(16), Crew().threads_for(4), Crew(9).threads_for(16)) == (6, 4, 9)

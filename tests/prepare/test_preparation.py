@@ -1,0 +1,132 @@
+"""Encoding, folds, relevance and near copies."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from sklearn.feature_selection import f_classif
+
+from islands.compiled.randomness import stream
+from islands.errors import InputError
+from islands.io.table import Table
+from islands.prepare import copies, relevance, trees
+from islands.prepare.folds import outer_folds, shuffled
+from islands.prepare.preparation import encode_columns, learn_encoding
+from islands.prepare.problem import gather
+
+
+def table_of(values, labels=None, levels=None, groups=None):
+    labels = np.arange(values.shape[0]) % 2 if labels is None else np.asarray(labels)
+    names, classes = list(map(str, range(values.shape[1]))), list(map(str, range(labels.max() + 1)))
+    return Table(values, names, levels or {}, labels, classes, 0, "y", groups)
+
+
+def columns_of(table):
+    rows = np.arange(len(table.labels))
+    return encode_columns(table, rows, learn_encoding(table, rows))
+
+
+def cells_of(table):
+    columns = columns_of(table)
+    return gather(columns, np.arange(len(columns.starts) - 1), 0, len(table.labels)).T
+
+
+def naive_scaling(column):
+    known = np.sort(column[~np.isnan(column)])
+    if len(known) == 0 or known[0] == known[-1]:
+        return np.zeros(len(column))
+    tail = min(len(known) // 100 + 1, (len(known) - 1) // 2)
+    bottom, top = known[tail], known[-1 - tail]
+    cut = np.clip(column, 2 * bottom - top, 2 * top - bottom) if top > bottom else column
+    return np.nan_to_num((cut - np.nanmean(cut)) / np.nanstd(cut)).clip(-5, 5)
+
+
+cells = st.sampled_from([0.0, 0.0, np.nan]) | st.integers(-1000, 1000).map(lambda value: value / 8)
+
+
+@given(arrays(float, st.tuples(st.integers(2, 130), st.integers(1, 4)), elements=cells), st.booleans())
+def test_scaling_agrees_with_its_twin(values, is_sparse):
+    table = table_of(sparse.csc_array(values) if is_sparse else values)
+    np.testing.assert_allclose(cells_of(table), np.apply_along_axis(naive_scaling, 0, values), atol=1e-4)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 1e12)])
+def test_units_do_not_matter(scale, shift):
+    values = np.random.default_rng(0).integers(-50, 50, (40, 1)).astype(float)
+    np.testing.assert_allclose(cells_of(table_of(values * scale + shift)), cells_of(table_of(values)), atol=1e-4)
+
+
+def test_one_wild_cell_does_not_flatten_its_column():
+    values = np.random.default_rng(0).standard_normal((50, 1))
+    values[0] = 1e30
+    assert cells_of(table_of(values))[1:].std() > 0.6
+
+
+def test_a_missing_level_is_its_own_and_an_unseen_one_is_none():
+    table = table_of(np.array([[0, 0, 1, 1, np.nan, np.nan]]).T, levels={0: ["a", "b"]})
+    coded = learn_encoding(table, np.arange(6))(np.array([[0, 1, np.nan, -1]]).T) > 0
+    assert coded.sum(axis=1).tolist() == [1, 1, 1, 0]
+    assert len(np.unique(coded, axis=0)) == 4
+
+
+@given(st.integers(0, 99), st.integers(2, 4), st.booleans())
+def test_the_f_test_is_scikit_learns(seed, classes, is_sparse):
+    random = np.random.default_rng(seed)
+    values, labels = random.standard_normal((40, 6)) * (random.random((40, 6)) < 0.6), np.arange(40) % classes
+    table = table_of(sparse.csc_array(values) if is_sparse else values, labels)
+    share = relevance.f_test(columns_of(table), labels.astype(np.int32), np.ones(classes))
+    expected = f_classif(cells_of(table).astype(float), labels)[0]
+    np.testing.assert_allclose(share / (1 - share) * (40 - classes) / (classes - 1), expected, rtol=1e-3, atol=1e-5)
+
+
+@given(st.integers(0, 99), st.integers(2, 4))
+def test_a_trees_gains_add_up_to_the_impurity_that_it_removes(seed, classes):
+    """Column 0 holds the class and column 1 is constant, so the leaves are pure, and column 0 earns everything."""
+    random = np.random.default_rng(seed)
+    labels, weights = (
+        np.repeat(np.arange(classes, dtype=np.int32), random.integers(4, 20, classes)),
+        random.random(classes) + 1,
+    )
+    x, root = np.array([labels, np.ones(len(labels))], np.float32), np.arange(len(labels), dtype=np.uint32)[None]
+    masses = np.bincount(labels) * weights
+    found = trees.importances(x, np.arange(2), labels, weights, root, 30, stream(seed))
+    np.testing.assert_allclose(found, [masses.sum() - np.sum(masses**2) / masses.sum(), 0])
+
+
+def test_copies_are_found_unless_their_difference_tells_the_class():
+    random, labels = np.random.default_rng(0), (np.arange(300) % 2).astype(np.int32)
+    a, b, noise = random.standard_normal((3, 300))
+    text = random.integers(3, size=300)
+    values = np.column_stack([a, -3 * a + 0.05 * noise, b, b + 0.05 * labels, text, (text + 1) % 3])
+    columns = columns_of(table_of(values, labels, {4: list("abc"), 5: list("xyz")}))
+    assert copies.near_copies(columns, labels, np.arange(6)).tolist() == [1, 5]
+    found = copies.stand_ins(columns, 300, np.array([0, 4]), np.array([1, 2, 3, 5]))
+    assert [others.tolist() for others in found] == [[1], [5]]
+
+
+@given(st.lists(st.integers(2, 30), min_size=2, max_size=5), st.integers(2, 4), st.integers(0, 99))
+def test_folds_test_each_row_once_and_share_out_each_class(counts, folds, seed):
+    labels = np.repeat(np.arange(len(counts)), counts)
+    splits = outer_folds(table_of(np.zeros((len(labels), 1)), labels), folds, [seed])
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(labels)))
+    assert all(sorted([*train, *test]) == list(range(len(labels))) for train, test in splits)
+    assert np.ptp([np.bincount(labels[test], minlength=len(counts)) for _, test in splits], axis=0).max() <= 1
+
+
+def test_groups_stay_whole():
+    groups = np.random.default_rng(0).permutation(np.arange(90) // 3)
+    table = table_of(np.zeros((90, 1)), groups % 2, groups=groups)
+    assert all(not set(groups[train]) & set(groups[test]) for train, test in outer_folds(table, 5, [0, 1]))
+    assert np.count_nonzero(np.diff(groups[shuffled(table.labels, groups, 0)])) == 29
+    with pytest.raises(InputError, match="too few groups"):
+        outer_folds(replace(table, groups=groups % 4), 5, [0])
+
+
+def test_any_run_of_shuffled_rows_has_the_classes_shares():
+    labels = np.repeat([0, 1], [900, 100])
+    rare = np.convolve(labels[shuffled(labels, None, 0)], np.ones(50), "valid")
+    assert set(rare) <= {4, 5, 6}

@@ -1,0 +1,256 @@
+"""Stops, checkpoints and refusals, in one process."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from launching import differences
+
+from islands import InputError, load, run
+from islands import driver as runner
+from islands.parallel.executor import Crew
+from islands.results import output
+from islands.study import study
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "result.h5"
+
+
+@pytest.fixture
+def finished(uninterrupted, out):
+    return shutil.copy(uninterrupted, out)
+
+
+def signal_at(monkeypatch, owner, name, number, call=1):
+    """The process gets the signal as that call of the function begins."""
+    original, calls = getattr(owner, name), []
+
+    def signalled(*arguments):
+        calls.append(name)
+        if len(calls) == call:
+            signal.raise_signal(number)
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, signalled)
+    return calls
+
+
+def epochs(result):
+    return result.searches["epoch"].tolist()
+
+
+def test_a_stop_after_every_epoch_changes_nothing(cluster_job, uninterrupted, out, monkeypatch):
+    assessed = signal_at(monkeypatch, study, "assess", None, call=0)
+    done = 0
+    while (result := run(cluster_job, out=out, resume=True, settings={"budget.time": 1e-9})).status == "stopped":
+        done += 1
+        assert sum(epochs(result)) == done
+    assert done == 18 and len(assessed) == 2
+    assert differences(out, uninterrupted) == []
+
+
+def test_signals_within_an_epoch_save_the_last_whole_one(cluster_job, uninterrupted, out, monkeypatch):
+    own_handler = signal.getsignal(signal.SIGINT)
+    for number, reached in ((signal.SIGINT, [3]), (signal.SIGTERM, [6, 0]), (signal.SIGUSR1, [6, 3])):
+        with monkeypatch.context() as patch:
+            signal_at(patch, Crew, "map", number, call=4)
+            result = run(cluster_job, out=out, resume=True, settings={"threads": 2})
+        assert result.status == load(out).status == "stopped"
+        assert epochs(load(out)) == reached
+    run(cluster_job, out=out, resume=True)
+    assert differences(out, uninterrupted) == []
+    assert signal.getsignal(signal.SIGINT) is own_handler
+
+
+def test_an_epoch_that_is_thrown_away_leaves_no_trace(cluster_job, uninterrupted, out, monkeypatch):
+    whole, calls = Crew.map, []
+
+    def stop_late(*arguments):
+        calls.append(whole(*arguments))
+        if len(calls) == 3:
+            raise runner.halting.Halt("a test")
+        return calls[-1]
+
+    monkeypatch.setattr(Crew, "map", stop_late)
+    assert epochs(run(cluster_job, out=out)) == [2]
+    run(cluster_job, out=out, resume=True)
+    assert differences(out, uninterrupted) == []
+
+
+def test_ctrl_c_while_loading_stops_at_once(cluster_job, out, monkeypatch):
+    signal_at(monkeypatch, runner, "read_table", signal.SIGINT)
+    opened = signal_at(monkeypatch, runner, "open_study", None, call=0)
+    with pytest.raises(KeyboardInterrupt, match="SIGINT before there was anything to save"):
+        run(cluster_job, out=out)
+    assert not opened and not list(out.parent.iterdir())
+
+
+def test_an_early_warning_still_gains_an_epoch(cluster_job, out, monkeypatch):
+    for reached in (1, 2):
+        with monkeypatch.context() as patch:
+            signal_at(patch, runner, "read_table", signal.SIGUSR1)
+            assert epochs(run(cluster_job, out=out, resume=True)) == [reached]
+
+
+def test_a_stop_before_a_new_epoch_keeps_the_file(cluster_job, out, monkeypatch):
+    run(cluster_job, out=out, settings={"budget.time": 1e-9})
+    before = out.read_bytes()
+    signal_at(monkeypatch, runner, "warm", signal.SIGTERM)
+    assert run(cluster_job, out=out, resume=True).status == "stopped"
+    assert out.read_bytes() == before
+
+
+def test_a_signal_during_a_checkpoint_lets_it_finish(cluster_job, out, monkeypatch):
+    signal_at(monkeypatch, runner, "record", signal.SIGTERM)
+    assert epochs(run(cluster_job, out=out)) == epochs(load(out)) == [1]
+
+
+def test_the_file_can_be_read_from_the_first_epoch_on(cluster_job, out, monkeypatch):
+    whole, seen = Crew.map, []
+
+    def look(*arguments):
+        seen.append(load(out).status if out.exists() else None)
+        return whole(*arguments)
+
+    monkeypatch.setattr(Crew, "map", look)
+    run(cluster_job, out=out, settings={"evaluate.folds": 0})
+    assert seen == [None] + ["running"] * 5
+
+
+def test_more_epochs_extend_a_finished_run(cluster_job, uninterrupted, out):
+    assert run(cluster_job, out=out, settings={"budget.epochs": 2}).status == "finished"
+    run(cluster_job, out=out, resume=True)
+    assert differences(out, uninterrupted) == []
+
+
+def test_another_seed_is_seen_to_differ(cluster_job, uninterrupted, out):
+    run(cluster_job, out=out, seed=1)
+    assert "history/loss" in differences(out, uninterrupted)
+
+
+def test_another_type_of_cpu_goes_on_and_is_recorded(cluster_job, finished, monkeypatch):
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_name", lambda: "another")
+    first, second = run(cluster_job, out=finished, resume=True, settings={"budget.epochs": 7}).starts["cpu"]
+    assert second.endswith("another") and not first.endswith("another")
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"seed": 1}, "seed was 0, and is now 1"),
+        ({"budget.epochs": 5}, "budget.epochs was 6, and is now 5"),
+        ({"islands.count": 3, "migration.topology": "star"}, "islands.count was 10.*migration.topology"),
+    ],
+)
+def test_a_changed_job_is_refused(cluster_job, uninterrupted, finished, change, named):
+    with pytest.raises(InputError, match=named):
+        run(cluster_job, out=finished, resume=True, settings=change)
+    assert finished.read_bytes() == uninterrupted.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("edit", "named"),
+    [
+        (lambda lines: lines[:-1], "number of rows was 90, and is now 89"),
+        (lambda lines: [lines[0].replace("x1,", "y,"), *lines[1:]], "feature 2 was 'x1', and is now 'y'"),
+        (lambda lines: [lines[0], "9" + lines[1].lstrip("-"), *lines[2:]], "its values"),
+    ],
+)
+def test_changed_data_is_refused(cluster_job, finished, tmp_path, edit, named):
+    (tmp_path / "other.csv").write_text("\n".join(edit(cluster_job.with_suffix(".csv").read_text().splitlines())))
+    with pytest.raises(InputError, match=named):
+        run(cluster_job, out=finished, resume=True, settings={"data.path": tmp_path / "other.csv"})
+
+
+def test_moved_data_is_accepted(cluster_job, finished, tmp_path):
+    moved = shutil.copy(cluster_job.with_suffix(".csv"), tmp_path)
+    assert len(run(cluster_job, out=finished, resume=True, settings={"data.path": moved}).starts) == 2
+
+
+def test_changed_prices_are_refused(cluster_job, out, tmp_path):
+    costs, settings = tmp_path / "costs.csv", {"data.costs": tmp_path / "costs.csv", "budget.time": 1e-9}
+    costs.write_text("feature,cost\n" + "".join(f"x{column},2\n" for column in range(30)))
+    run(cluster_job, out=out, settings=settings)
+    costs.write_text(costs.read_text().replace("x7,2", "x7,3"))
+    with pytest.raises(InputError, match=r"prices in data\.costs"):
+        run(cluster_job, out=out, resume=True, settings=settings)
+
+
+def test_two_runs_cannot_write_one_result(cluster_job, out, tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_LINGERING", 0)
+    (alias := tmp_path / "alias.h5").symlink_to(out)
+    with output.claim(out, False), pytest.raises(InputError, match="Another run is writing"):
+        run(cluster_job, out=alias, resume=True)
+    monkeypatch.chdir(tmp_path)
+    with output.claim_fresh("a") as first, output.claim_fresh("a") as second:
+        assert (first.name, second.name) == ("a-1.h5", "a-2.h5")
+
+
+def test_a_full_disk_leaves_the_last_good_file(cluster_job, uninterrupted, finished):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    command = [sys.executable, "-m", "islands", "run", cluster_job, "--resume", "--out", finished, "--quiet"]
+    ended = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1])),
+    )
+    assert ended.returncode == 2 and ended.stderr.startswith(f"islands: Cannot write {finished}")
+    assert finished.read_bytes() == uninterrupted.read_bytes() and list(finished.parent.iterdir()) == [finished]
+
+
+def test_an_unwritable_folder_is_refused_before_the_search(cluster_job, finished):
+    with pytest.raises(InputError, match="Cannot write in"):
+        run(cluster_job, out=finished / "result.h5")
+
+
+def test_a_path_that_cannot_be_looked_at_is_refused(cluster_job, tmp_path):
+    out = tmp_path / ("a" * 300) / "result.h5"  # as for a closed folder, but for root too
+    with pytest.raises(InputError, match=r"Cannot write in .*too long"):
+        run(cluster_job, out=out)
+    with pytest.raises(InputError, match="too long"):
+        load(out)
+
+
+@pytest.mark.parametrize("fault", ["closed pipe", "full disk"])
+def test_a_lost_log_changes_neither_the_file_nor_the_status(cluster_job, out, fault):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "islands", "run", cluster_job, "--out", out, "--set=budget.time=1e-9"]
+    with open(writer, "w") as pipe, open("/dev/full", "w") as full:
+        log = pipe if fault == "closed pipe" else full
+        assert subprocess.run(command, stdout=log, stderr=log).returncode == 3
+    assert load(out).status == "stopped"
+
+
+def test_any_flipped_byte_is_refused(uninterrupted, out):
+    content = uninterrupted.read_bytes()
+    for place in [*range(48), *np.random.default_rng(0).integers(len(content), size=300), len(content) - 1]:
+        out.write_bytes(content[:place] + bytes([content[place] ^ 0x10]) + content[place + 1 :])
+        with pytest.raises(InputError, match="damaged"):
+            load(out)
+
+
+@pytest.mark.parametrize("kept", [0, 100, 20_000])
+def test_a_truncated_file_is_never_replaced(cluster_job, uninterrupted, out, kept):
+    out.write_bytes(uninterrupted.read_bytes()[:kept])
+    with pytest.raises(InputError, match="damaged"):
+        run(cluster_job, out=out, resume=True)
+    assert out.stat().st_size == kept
+
+
+def test_a_newer_format_is_never_replaced(cluster_job, finished):
+    with h5py.File(finished, "r+") as file:
+        file.attrs.modify("format_version", 99)
+    before = finished.read_bytes()
+    with pytest.raises(InputError, match="format version 99"):
+        run(cluster_job, out=finished, resume=True)
+    assert finished.read_bytes() == before
