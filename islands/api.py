@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from islands.job.schema import make_job
-from islands.parallel.executor import Crew
+from islands.parallel.executor import Executor
 from islands.parallel.launch import lead
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def run(
     ranks share the work, and each gets the result. Bad input raises InputError.
     """
 
-    def master(crew: Crew) -> "Result":
+    def master(executor: Executor) -> "Result":
         from islands.driver import conduct
         from islands.io.frames import source_of
         from islands.io.read import table_in_source
@@ -43,6 +43,6 @@ def run(
         job = make_job(source if is_path or is_job else None, settings or {}, named)  # type: ignore[arg-type]
         table = None if is_path or is_job else table_in_source(source_of(source), job.data)
         path = Path(expanduser(out)) if out else None
-        return conduct(job, crew, table=table, out=path, resume=resume, overwrite=overwrite, quiet=quiet)
+        return conduct(job, executor, table=table, out=path, resume=resume, overwrite=overwrite, quiet=quiet)
 
     return lead(master)

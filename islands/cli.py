@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 from islands import __version__
 from islands.errors import InputError
 from islands.parallel import halting
-from islands.parallel.executor import Crew
-from islands.parallel.launch import lead
 from islands.parallel.launcher import rank_and_size, requeue
 
 if TYPE_CHECKING:
+    from islands.parallel.executor import Executor
     from islands.settings import Settings
 
 DONE, BAD_INPUT, STOPPED, INTERRUPTED = 0, 2, 3, 1
@@ -48,12 +47,14 @@ def _run(args: argparse.Namespace) -> int:
         for number in halting.SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
-    def master(crew: Crew) -> int:
+    from islands.parallel.launch import lead
+
+    def master(executor: "Executor") -> int:
         job = _job(args, args.source)
         from islands.driver import conduct
         from islands.results.summary import as_text
 
-        result = conduct(job, crew, out=args.out, resume=args.resume, overwrite=args.overwrite, quiet=args.quiet)
+        result = conduct(job, executor, out=args.out, resume=args.resume, overwrite=args.overwrite, quiet=args.quiet)
         _tell(sys.stdout, as_text(result))
         if result.status == "finished":
             return DONE

@@ -1,25 +1,31 @@
-"""A run from end to end, as the master does it: checks, the study, checkpoints and the result file."""
+"""A study from end to end, as the master drives it for the command, for `run` and for the estimators."""
 
-import json
+import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
-from islands import progress
-from islands.archipelago.warming import warm
+from islands.archipelago.gpus import attach_gpus
 from islands.errors import InputError
 from islands.io.read import read_table
 from islands.io.table import Table
 from islands.parallel import halting
-from islands.parallel.executor import Crew
+from islands.parallel.executor import Executor
+from islands.parallel.plans import Plan, Progress, Task, call, run_here
+from islands.progress import Display
 from islands.results import checkpoint, file, output
-from islands.results.record import add_start, record
+from islands.results.record import Books, add_start, record
 from islands.results.result import Result
 from islands.settings import EXAMPLE, Settings
-from islands.study.study import Study
+from islands.study import warming
+from islands.study.plan import new_study, run_study, splits_of
+from islands.study.preparation import prepare
+from islands.study.run import Run
+from islands.study.study import Goal, Study
+
+_TIME_UP = "budget.time"
 
 
 def stem_of(path: str | None) -> str:
@@ -30,11 +36,64 @@ def check_out(job: Settings, out: Path, may_exist: bool, choices: str) -> None:
     output.check_free(out, may_exist, [job.data.path, job.data.labels, job.data.annotation, job.data.costs], choices)
 
 
-def open_study(job: Settings, table: Table, earlier: file.Tree, ranks: int) -> Study:
-    """A new study, or the one in `earlier`. The count of islands is fixed at the first start, as ranks may change."""
-    first = json.loads(earlier["job"])["islands"]["count"] if earlier else max(job.islands.total, ranks)
-    job = job.model_copy(update={"islands": job.islands.model_copy(update={"count": job.islands.count or first})})
-    return checkpoint.resume(earlier, table, job) if earlier else Study(table, job)
+def _counted(job: Settings, earlier: file.Tree) -> Settings:
+    """The job as a result records it, with its count of islands."""
+    count = job.islands.count or checkpoint.island_count(earlier) or job.islands.total
+    return job.model_copy(update={"islands": job.islands.model_copy(update={"count": count})})
+
+
+def _open(job: Settings, table: Table, earlier: file.Tree) -> Books:
+    """A new study, or the one in `earlier`."""
+    study = new_study(table, job)
+    splits = splits_of(study)
+    if not earlier:
+        return Books(study, splits, [Run()] * len(splits))
+    runs = checkpoint.resume(earlier, study, len(splits))
+    return Books(study, splits, runs, earlier["data"]["digest"], earlier["starts"], earlier["elapsed"])
+
+
+def check(job: Settings, table: Table, earlier: file.Tree) -> None:
+    """Make every check that a run makes before it searches."""
+    if not checkpoint.is_old_and_finished(earlier, job, table):
+        books = _open(_counted(job, earlier), table, earlier)
+        run_here(prepare(books.study, books.splits[0][0], 0))
+
+
+def _equip(job: Settings, executor: Executor) -> None:
+    executor.configure(job.threads, job.device == "gpu", job.islands.total)
+    if job.device == "gpu":
+        attach_gpus(job, executor)
+    for rank in range(1, executor.ranks):
+        executor.start_on(rank, [Task(warming.load, (job,))], lambda _: None)
+
+
+def _drive(books: Books, executor: Executor, hear: Callable[[int], None], tick: Callable[[], None]) -> None:
+    """Finish the runs in the books. `hear` is told the number of each run that has got further."""
+
+    def listen(progress: Progress) -> None:
+        books.runs[progress.key] = progress.value
+        hear(progress.key)
+
+    def take_digest() -> Plan[None]:
+        if not books.digest and books.study.goal == "result":
+            books.digest = yield from call(Study.digest, books.study)
+
+    def plan() -> Plan[None]:
+        yield [take_digest(), run_study(books.study, books.splits, books.runs, executor)]
+
+    books.study = executor.share(books.study)
+    executor.run(plan(), listen, tick)
+
+
+def search(job: Settings, table: Table, goal: Goal) -> Run:
+    """The run on all rows alone, in this process and with no file."""
+    job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0})})
+    with Executor() as executor:
+        _equip(job, executor)
+        books = _open(job, table, {})
+        books.study = replace(books.study, goal=goal, search_seconds=job.budget.time or math.inf)
+        _drive(books, executor, lambda _: None, lambda: None)
+    return books.runs[0]
 
 
 def checkpoint_gap(running: float, cost: float) -> float:
@@ -42,22 +101,43 @@ def checkpoint_gap(running: float, cost: float) -> float:
     return min(max(100 * cost, min(running / 20, 60)), max(running, 60))
 
 
-def _pursue(study: Study, crew: Crew, save: Callable[[], object], display: progress.Display, started: float) -> None:
-    budget, due = study.settings.budget, 0.0
-    for _ in study.run(crew):
+class _Checkpoints:
+    """Saves a study by the clock, and stops it for a signal or for its time limit."""
+
+    def __init__(self, books: Books, path: Path, started: float) -> None:
+        self._books, self._path, self._started = books, path, started
+        self._earlier_seconds, self._due = books.elapsed, 0.0
+        self._saved = self._work_done()
+        self.has_gained = False
+
+    def _work_done(self) -> int:
+        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._books.runs)
+
+    @property
+    def can_save(self) -> bool:
+        return bool(self._books.digest and self._books.runs[0].search.epoch)
+
+    def save(self, status: str) -> Result:
+        self._books.elapsed = self._earlier_seconds + time.monotonic() - self._started
+        tree = record(self._books, status)
+        file.write(self._path, tree)
+        return Result(tree, self._path)
+
+    def tick(self) -> None:
         now = time.monotonic()
-        display.epoch(study)
-        if now >= due:
-            save()
-            due = time.monotonic() + checkpoint_gap(now - started, time.monotonic() - now)
-        if now - started > (budget.time or float("inf")):
-            raise halting.Halt("budget.time")
-        halting.check()
+        if now >= self._due and self.can_save and (done := self._work_done()) > self._saved:
+            self.save("running")
+            self._saved, self.has_gained = done, True
+            self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)
+        # A time limit waits for the first gain, or a job with a short limit would never get on.
+        if self.has_gained and now - self._started > (self._books.study.settings.budget.time or math.inf):
+            raise halting.Halt(_TIME_UP)
+        halting.check(heed_warning=self.has_gained)
 
 
 def conduct(
     job: Settings,
-    crew: Crew,
+    executor: Executor,
     *,
     table: Table | None = None,
     out: Path | None = None,
@@ -65,43 +145,34 @@ def conduct(
     overwrite: bool = False,
     quiet: bool = False,
 ) -> Result:
-    """Raises Halt if it is stopped while there is no file to show."""
-    started, crew.threads = time.monotonic(), job.threads
+    """A whole study, with its result file. Raises Halt if it is stopped while there is no file to show."""
+    started = time.monotonic()
     if resume and (overwrite or not out):
         raise InputError("--resume needs the result file to go on with, in --out, and no --overwrite.")
     if out:
         check_out(job, out, resume or overwrite, "--overwrite or --resume")
-    crew.equip(job.device)
-    with ExitStack() as held, threadpool_limits(1), progress.Display(quiet) as display:
-        # The warning of a time limit waits for one epoch, or a short limit would requeue a job that never gets on.
-        patience = held.enter_context(ExitStack())
-        patience.enter_context(halting.deferring(halting.WARNING))
+    with ExitStack() as held, Display(quiet) as display:
         path = held.enter_context(output.claim(out, resume or overwrite)) if out else None
         earlier = file.read(path) if path and resume and path.exists() else {}
-        saved: list[Result] = []
-
-        def save(status: str) -> Result:
-            with halting.deferring(*halting.NAMES):
-                tree = record(study, status, digest, starts)
-                tree["checkpoint"] |= checkpoint.of_folds(study)
-                file.write(target, tree)
-            patience.close()
-            saved[:] = [Result(tree, target)]
-            return saved[0]
-
+        given, job, checkpoints = job, _counted(job, earlier), None
+        _equip(job, executor)
         try:
             with halting.at_once():
                 table = table or read_table(job.data)
-                study = open_study(job, table, earlier, crew.ranks)
-                digest = earlier["data"]["digest"] if earlier else checkpoint.digest(table)
-            target = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
-            starts = add_start(earlier.get("starts", {}), crew.ranks)
-            display.start(study, crew, target, bool(earlier))
-            warm(study.settings, crew)
-            _pursue(study, crew, lambda: save("running"), display, started)
+                if path and checkpoint.is_old_and_finished(earlier, given, table):
+                    return Result(earlier, path)
+                books = _open(job, table, earlier)
+                del table  # on several ranks, a copy in shared memory is about to take its place
+                books.starts = add_start(books.starts, executor.ranks)
+            path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
+            display.start(books, executor, path, bool(earlier))
+            with halting.at_once():
+                warming.warm(job)
+            checkpoints = _Checkpoints(books, path, started)
+            _drive(books, executor, display.hear, checkpoints.tick)
         except halting.Halt as halt:
-            if not saved and not (path and earlier):
+            if not (checkpoints and checkpoints.can_save) and not earlier:
                 raise
             display.say(f"Stopped by {halt}")
-            return save("stopped") if saved else Result(earlier | {"status": "stopped"}, path)  # type: ignore[arg-type]
-        return save("finished")
+            return checkpoints.save("stopped") if checkpoints else Result(earlier | {"status": "stopped"}, path)  # type: ignore[arg-type]
+        return checkpoints.save("finished")

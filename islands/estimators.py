@@ -12,17 +12,18 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
+from islands.driver import search
 from islands.errors import InputError
 from islands.io.build import table_from_memory
 from islands.io.frames import source_of
 from islands.io.new_rows import new_rows_of
 from islands.io.table import Table
 from islands.job.schema import make_job
-from islands.search.front import Point
-from islands.study.assessment import fit_predictor
-from islands.study.selection import Selection, select
+from islands.settings import Settings
+from islands.study.answer import predictor_in
+from islands.study.run import Run
+from islands.study.study import Goal
 
 
 class _IslandEstimator(BaseEstimator):
@@ -50,7 +51,7 @@ class _IslandEstimator(BaseEstimator):
         options = {"accept_sparse": "csc", "ensure_all_finite": "allow-nan", "ensure_min_samples": least}
         return validate_data(self, X, reset=reset, skip_check_array=is_frame, **options)
 
-    def _search(self, X: Any, y: Any, groups: Any) -> tuple[Table, Selection, Point]:
+    def _search(self, X: Any, y: Any, groups: Any, goal: Goal) -> tuple[Table, Settings, Run]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
@@ -66,14 +67,14 @@ class _IslandEstimator(BaseEstimator):
         given = {key: value for key, value in named.items() if value is not None}
         job = make_job({"threads": 1}, self.settings or {}, given)
         table = table_from_memory(X, y, groups, job.data)
-        selection, front, answer = select(table, job)
-        self.support_ = np.isin(np.arange(len(table.names)), answer.subset)
+        run = search(job, table, goal)
+        self.support_ = np.isin(np.arange(len(table.names)), run.choice.subset)
         self.front_ = pd.DataFrame(
             {"size": len(point.subset), "loss": point.loss, "cost": point.cost}
             | {"features": [table.names[feature] for feature in point.subset]}
-            for point in front
+            for point in run.search.front
         )
-        return table, selection, answer
+        return table, job, run
 
 
 class IslandSelector(SelectorMixin, _IslandEstimator):
@@ -98,8 +99,7 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` are held out together in the search's validation."""
-        with threadpool_limits(1):
-            self._search(X, y, groups)
+        self._search(X, y, groups, "features")
         return self
 
     def _get_support_mask(self) -> np.ndarray:
@@ -115,11 +115,10 @@ class IslandClassifier(ClassifierMixin, _IslandEstimator):
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        with threadpool_limits(1):
-            table, selection, answer = self._search(X, y, groups)
-            self._names, self._target = table.names, table.target
-            self._data = selection.task.settings.data.model_copy(update={"target": None})  # new rows need none
-            self._predictor = fit_predictor(table, selection, answer.subset, answer.payload)
+        table, job, run = self._search(X, y, groups, "model")
+        self._names, self._target = table.names, table.target
+        self._data = job.data.model_copy(update={"target": None})  # new rows need none
+        self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
         labels = np.unique(np.asarray(y))
         self.classes_ = labels[np.isin(labels.astype(str), table.classes)] if self._data.classes else labels
         return self

@@ -11,10 +11,13 @@ from rich.table import Column
 
 from islands.compiled import jit
 from islands.io.spelling import counted
-from islands.parallel.executor import Crew
-from islands.study.study import Study
+from islands.parallel.executor import Executor
+from islands.results.record import Books
+from islands.results.summary import duration
+from islands.study.workload import share_done
 
 _LOG_SECONDS = 10
+_REFRESH_SECONDS = 0.25
 
 
 class _Console(Console):
@@ -27,7 +30,7 @@ class Display:
     def __init__(self, quiet: bool) -> None:
         self._console = _Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
         self._started = self._logged = time.monotonic()
-        self._done, self._has_announced = 0.0, False
+        self._done, self._has_announced, self._refreshed = 0.0, False, 0.0
         self._bar = Progress(
             SpinnerColumn(),
             BarColumn(10),
@@ -63,20 +66,36 @@ class Display:
         with suppress(OSError):  # the log's disk may be full while the result's is not
             self._console.print(stamp + line, soft_wrap=True)
 
-    def start(self, study: Study, crew: Crew, path: Path, is_resumed: bool) -> None:
-        count = study.settings.islands.total
-        threads = counted(crew.threads_for(-(-count // crew.ranks)), "thread")
-        hosts = threads if crew.ranks == 1 else f"{crew.ranks} ranks of {threads}"
-        hosts += " and a GPU" if crew.serve_gpu else ""
-        self._done = (len(study.choices) if is_resumed else 0) / (1 + len(study.splits))
-        self.say(f"{'Resuming' if is_resumed else 'Starting'} {counted(count, 'island')} on {hosts}, into {path}")
+    def start(self, books: Books, executor: Executor, path: Path, is_resumed: bool) -> None:
+        self._books, self._first = books, (0.0, 0.0)
+        self._done = share_done(books.study, books.runs)
+        searches, islands = counted(len(books.runs), "run"), counted(books.study.settings.islands.total, "island")
+        threads = counted(executor.threads[0], "thread")
+        hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
+        hosts += " and a GPU" if books.study.settings.device == "gpu" else ""
+        self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
+        if idle := sum(map(len, executor.archipelagos[len(books.runs) :])):
+            self.say(f"{idle:,} ranks will be idle. To use them, raise evaluate.repeats or islands.count")
 
-    def epoch(self, study: Study) -> None:
-        voyage, budget = study.voyages[study.fold], study.settings.budget
-        search = f"fold {study.fold} of {len(study.splits)}" if study.fold else "all rows"
-        best, is_over = voyage.front[-1], voyage.is_over(budget)
-        line = f"{search}, epoch {voyage.epoch}: search loss {best.loss:.4f}, {counted(len(best.subset), 'feature')}"
-        self._done = (study.fold + (1 if is_over else voyage.epoch / budget.epochs)) / (1 + len(study.splits))
+    def hear(self, number: int) -> None:
+        """A run has got further."""
+        runs, now = self._books.runs, time.monotonic()
+        run, is_due = runs[number], now - self._refreshed > _REFRESH_SECONDS
+        if not run.search.epoch or not (is_due or run.is_finished):
+            return
+        if is_due or len(runs) < 100:
+            self._done, self._refreshed = max(self._done, share_done(self._books.study, runs)), now
+        line = f"fold {number} of {len(runs) - 1}" if number else "all rows"
+        if run.is_finished:
+            line += f": chose {counted(len(run.choice.subset), 'feature')} in {counted(run.search.epoch, 'epoch')}"
+        elif run.search.is_over(self._books.study.settings.budget):
+            line += ": fitting models"
+        else:
+            line += f", epoch {run.search.epoch}: search loss {run.search.front[-1].loss:.4f}"
+        # The pace is measured from the first epoch on, since compiling comes before it.
+        then, before = self._first = self._first if self._first[0] else (now, self._done)
+        if before + 0.05 < self._done < 1:
+            line += f"; about {duration((now - then) * (1 - self._done) / (self._done - before))} left"
         self._bar.update(self._task, description=line, completed=self._done)
-        if self._bar.disable and (is_over or time.monotonic() - self._logged > _LOG_SECONDS):
+        if self._bar.disable and ((run.is_finished and len(runs) < 100) or now - self._logged > _LOG_SECONDS):
             self.say(line)

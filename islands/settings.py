@@ -73,7 +73,7 @@ class IslandSettings(Section):
         return self.count or 16
 
     @property
-    def sailing(self) -> list[str]:
+    def dealt(self) -> list[str]:
         """The listed kinds that get an island."""
         return self.kinds[: self.total]
 

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from islands.driver import check_out, open_study, stem_of
+from islands.driver import check, check_out, stem_of
 from islands.errors import InputError
 from islands.io.read import read_table
 from islands.job.schema import as_yaml
@@ -122,7 +122,7 @@ def _check(request: Request, runs: list[Run], jobs: dict[str, Settings]) -> None
             earlier = file.read(run.out) if os.path.exists(run.out) else {}
             if place == 0 or earlier:
                 seeded = job if run.seed is None else job.model_copy(update={"seed": run.seed})
-                open_study(seeded, table, earlier, request.ranks)
+                check(seeded, table, earlier)
 
 
 def _limit(text: str) -> int:

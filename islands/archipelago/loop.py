@@ -1,22 +1,21 @@
-"""The one epoch loop. The master holds all state between epochs, so any rank can run any island."""
+"""The one epoch loop. All state is in the `SearchState` between epochs, so any rank can run any island."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from islands.archipelago.island import Order, run_island
+from islands.archipelago.island import OWED, run_island
 from islands.archipelago.migration import senders
-from islands.archipelago.roster import roster
-from islands.compiled.randomness import derive
+from islands.compiled.randomness import derive, stream
+from islands.compiled.simd import VECTOR_TIME
 from islands.methods import kinds
-from islands.methods.berth import Bulletin, Task
-from islands.parallel.executor import Crew
+from islands.methods.method import Search
+from islands.parallel.plans import Plan, Task
+from islands.search.epoch import Epoch, EpochResult, Island, State
 from islands.search.front import Point, gain, merge
 from islands.search.subsets import pack
-from islands.search.turn import State
+from islands.search.work import epoch_work, sample_size
 from islands.settings import BudgetSettings
 
 _REAL_GAIN = 0.005  # an epoch that lowers no loss of the front by this share counts against the patience
@@ -43,16 +42,15 @@ class Migration(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Voyage:
+class SearchState:
     """A search between two epochs: all that is needed to go on."""
 
     epoch: int = 0
     stalled: int = 0
     exact: bool = False
-    seconds: float = 0.0
-    states: list[State] = field(default_factory=list)
+    states: list[State] = field(default_factory=list)  # of the islands
     elites: list[np.ndarray] = field(default_factory=list)
-    notices: dict[str, State] = field(default_factory=dict)
+    notices: dict[str, State] = field(default_factory=dict)  # by kind
     front: list[Point] = field(default_factory=list)
     history: list[Step] = field(default_factory=list)
     migrations: list[Migration] = field(default_factory=list)
@@ -61,45 +59,77 @@ class Voyage:
         return self.exact or self.epoch >= budget.epochs or self.stalled >= (budget.patience or np.inf)
 
 
-def sail(task: Task, voyage: Voyage, crew: Crew) -> Iterator[Voyage]:
-    """Go on until the budget or the patience is spent, giving the voyage after each epoch."""
-    settings, nobody = task.settings, pack([], task.space)
-    if voyage.is_over(settings.budget):
-        return
-    islands = roster(settings, task.fold, len(task.problem.labels))
-    crew.share(task)
-    while not voyage.is_over(settings.budget):
-        started, epoch = perf_counter(), voyage.epoch
-        topology = settings.migration.topology if epoch else "none"
-        routes = senders(topology, len(islands), derive(settings.seed, task.fold, epoch, "routes"))
-        orders = [
-            Order(island, state, np.concatenate([nobody, *(voyage.elites[source] for source in route)]))
-            for island, state, route in zip(islands, voyage.states or [{}] * len(islands), routes, strict=True)
-        ]
-        reports = crew.map(run_island, Bulletin(epoch, voyage.front, voyage.notices), orders)
-        steps, migrations = [], []
-        for index, (report, route) in enumerate(zip(reports, routes, strict=True)):
-            gained = gain(voyage.front, report.nominees)
-            steps.append(Step(epoch, index, report.loss, gained, report.evaluations, report.restarts, report.seconds))
-            admitted = iter(report.admitted.tolist())
-            for source in route:
-                sent = len(voyage.elites[source])
-                migrations.append(Migration(epoch, source, index, sent, sum(next(admitted) for _ in range(sent))))
-        front, notices = merge(voyage.front, [point for report in reports for point in report.nominees]), {}
-        for name, kind in () if task.exhaustive else kinds.in_use(settings, "confer").items():
-            own = [island.index for island in islands if island.kind == name]
-            posts, gains = [reports[index].post for index in own], [steps[index].gain for index in own]
-            notices[name], front = kind.confer(task, Bulletin(epoch, front, voyage.notices), posts, gains, crew)
-        voyage = Voyage(
-            epoch=epoch + 1,
-            stalled=0 if max(gain(voyage.front, front), gain(front, voyage.front)) > _REAL_GAIN else voyage.stalled + 1,
-            exact=task.exhaustive,
-            states=[report.state for report in reports],
-            elites=[report.elites for report in reports],
-            notices=notices,
-            front=front,
-            history=voyage.history + steps,
-            migrations=voyage.migrations + migrations,
-            seconds=voyage.seconds + perf_counter() - started,
+def _allowance(search: Search, island: Island, state: State, work: float) -> float:
+    refereeing = "elm"
+    if island.kind == refereeing or refereeing not in search.settings.islands.kinds:
+        return work
+    return VECTOR_TIME * kinds.method(island.kind).pace * max(work - state.get(OWED, [0.0])[0], work / 4)
+
+
+def epochs_of(search: Search, islands: list[Island], state: SearchState, routes: list[list[int]]) -> list[Epoch]:
+    """What each island is given for the next epoch. `routes` has the islands whose elites it receives."""
+    rows, nobody, usual_price = len(search.problem.target), pack([], search.space), search.space.prices.usual()
+    count, epochs = sample_size(rows, state.epoch), []
+    work = search.settings.budget.effort * epoch_work(search.problem, search.space.most, state.epoch)
+    for island, own, route in zip(islands, state.states or [{}] * len(islands), routes, strict=True):
+        first = derive(island.seed, state.epoch, "rows") % (rows - count + 1)
+        epochs.append(
+            Epoch(
+                island=island,
+                number=state.epoch,
+                state=own,
+                arrivals=np.concatenate([nobody, *(state.elites[source] for source in route)]),
+                front=state.front,
+                notice=state.notices.get(island.kind, {}),
+                rows=range(first, first + count),
+                random=stream(island.seed, state.epoch),
+                work=_allowance(search, island, own, work),
+                pressure=island.pressure / usual_price,
+            )
         )
-        yield voyage
+    return epochs
+
+
+def _migrations(state: SearchState, routes: list[list[int]], results: list[EpochResult]) -> list[Migration]:
+    migrations = []
+    for island, (result, route) in enumerate(zip(results, routes, strict=True)):
+        admitted = iter(result.admitted.tolist())
+        for source in route:
+            sent = len(state.elites[source])
+            migrations.append(Migration(state.epoch, source, island, sent, sum(next(admitted) for _ in range(sent))))
+    return migrations
+
+
+def next_epoch(search: Search, islands: list[Island], state: SearchState) -> Plan[SearchState]:
+    settings, epoch = search.settings, state.epoch
+    topology = settings.migration.topology if epoch else "none"
+    routes = senders(topology, len(islands), derive(settings.seed, search.fold, epoch, "routes"))
+    # Each search deals its islands to the ranks from another one on, so that no rank gets all of the slowest kind.
+    first_host = settings.seed + search.fold * (len(islands) + 1)
+    results: list[EpochResult] = yield [
+        Task(run_island, (search, own), host=first_host + own.island.index)
+        for own in epochs_of(search, islands, state, routes)
+    ]
+    steps = [
+        Step(epoch, index, float(own.loss), gain(state.front, own.nominees), own.evaluations, own.restarts, own.seconds)
+        for index, own in enumerate(results)
+    ]
+    front, notices = merge(state.front, [point for result in results for point in result.nominees]), {}
+    for kind, method in kinds.in_use(settings).items():
+        if method.coordinate and not search.exhaustive:
+            own = [island.index for island in islands if island.kind == kind]
+            messages, gains = [results[index].message for index in own], [steps[index].gain for index in own]
+            notice = state.notices.get(kind, {})
+            notices[kind], front = yield from method.coordinate(search, epoch, notice, front, messages, gains)
+    has_moved = max(gain(state.front, front), gain(front, state.front)) > _REAL_GAIN
+    return SearchState(
+        epoch=epoch + 1,
+        stalled=0 if has_moved else state.stalled + 1,
+        exact=search.exhaustive,
+        states=[result.state for result in results],
+        elites=[result.elites for result in results],
+        notices=notices,
+        front=front,
+        history=state.history + steps,
+        migrations=state.migrations + _migrations(state, routes, results),
+    )

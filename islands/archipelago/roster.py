@@ -3,7 +3,7 @@
 import numpy as np
 
 from islands.compiled.randomness import GOLDEN, derive
-from islands.methods.berth import Island
+from islands.search.epoch import Island
 from islands.settings import MOST_HIDDEN, Settings
 
 _GENTLE, _HARSH = 0.002, 0.06  # the range of the islands' pressures

@@ -1,7 +1,8 @@
 """How kernels are compiled: once, to a cache on disk, free of the GIL, and without fast-math, so results repeat."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,27 @@ announcers: list[Callable[[str], None]] = []  # each is told before any wait for
 # numba sees no change to a file that a kernel calls into, so each installation or upgrade starts afresh.
 _INSTALLED = int(Path(__file__).parent.with_name("__init__.py").stat().st_mtime)
 _LONGEST_WAIT = 300  # seconds; then the other process is taken to be stuck
+_thread = threading.local()
+
+
+class _NotCompiled(BaseException):
+    pass
+
+
+@contextmanager
+def loading_only() -> Iterator[None]:
+    """End the block quietly at the first kernel that this thread would have to compile."""
+    _thread.only_loads = True
+    try:
+        with suppress(_NotCompiled):
+            yield
+    finally:
+        _thread.only_loads = False
 
 
 def _announce(news: str) -> None:
+    if getattr(_thread, "only_loads", False):
+        raise _NotCompiled
     for announcer in announcers:
         announcer(news)
 

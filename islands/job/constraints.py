@@ -1,26 +1,14 @@
 """The job's `select` section, checked against the table."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from islands.errors import InputError, suggest
 from islands.io.table import Table
 from islands.job.pricing import cheapest_subset, read_prices
-from islands.search.space import Prices, unit_prices
+from islands.search.space import Constraints, unit_prices
 from islands.settings import Settings
 
 USUAL_MOST = 30  # features, where the job sets no size
-
-
-class Constraints(NamedTuple):
-    least: int
-    most: int
-    include: np.ndarray
-    free: np.ndarray
-    prices: Prices
-    max_cost: float
-    cheapest: np.ndarray
 
 
 def _indices(table: Table, key: str, names: list[str]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from os.path import expanduser
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,11 +11,10 @@ import yaml
 from pydantic import BaseModel, ValidationError, create_model
 
 from islands.errors import InputError, suggest
-from islands.methods.kinds import KINDS, MODELS, REFEREES, section
+from islands.methods.kinds import KINDS, Kind, referees
+from islands.models.model import MODELS
 from islands.settings import EXAMPLE, Settings
 
-_sections: dict[str, Any] = {kind: (section(kind), section(kind)()) for kind in KINDS}
-Job = create_model("Job", __base__=Settings, __module__=__name__, **_sections)
 SUFFIXES = (".yaml", ".yml")
 _PATHS = ("data.path", "data.labels", "data.annotation", "data.costs")
 _LARGEST_FILE = 10_000_000
@@ -46,7 +46,26 @@ def _keys(schema: type[BaseModel], prefix: str = "") -> Iterator[str]:
             yield prefix + name
 
 
-KEYS = list(_keys(Job))
+class _Job(Settings):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its class is made at run time, so another rank makes it again from the kinds."""
+        return _empty_job, (tuple(KINDS.items()),), self.__getstate__()
+
+
+@cache
+def _schema(kinds: tuple[tuple[str, Kind], ...]) -> type[Settings]:
+    """The settings, with a section for each kind."""
+    sections: dict[str, Any] = {name: (kind.settings, kind.settings()) for name, kind in kinds}
+    return create_model("Job", __base__=_Job, __module__=__name__, **sections)
+
+
+def _empty_job(kinds: tuple[tuple[str, Kind], ...]) -> Settings:
+    KINDS.update(kinds)
+    return object.__new__(_schema(kinds))
+
+
+def job_keys() -> list[str]:
+    return list(_keys(_schema(tuple(KINDS.items()))))
 
 
 def _plain(value: Any) -> Any:
@@ -60,20 +79,21 @@ def _plain(value: Any) -> Any:
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested sections as dotted keys."""
     flat: dict[str, Any] = {}
+    keys = job_keys()
     for name, value in settings.items():
         key = f"{prefix}{name}".strip().lower()
-        is_section = any(known.startswith(f"{key}.") for known in KEYS)
+        is_section = key in KINDS or any(known.startswith(f"{key}.") for known in keys)
         if is_section and isinstance(value, Mapping | None):
             found = flatten(value or {}, f"{key}.")
         elif is_section:
-            inside = ", ".join(known for known in KEYS if known.startswith(f"{key}."))
+            inside = ", ".join(known for known in keys if known.startswith(f"{key}."))
             raise InputError(f"{key!r} is a section of the job, and takes no value of its own. Its keys are {inside}.")
-        elif key in KEYS:
+        elif key in keys:
             found = {key: _plain(value)}
         else:
             key += f".{next(iter(value))}" if isinstance(value, Mapping) and value else ""
-            elsewhere = [known for known in KEYS if known.rpartition(".")[2] == key.rpartition(".")[2]]
-            advice = f"Did you mean {elsewhere[0]!r}?" if len(elsewhere) == 1 else suggest(key, KEYS)
+            elsewhere = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
+            advice = f"Did you mean {elsewhere[0]!r}?" if len(elsewhere) == 1 else suggest(key, keys)
             raise InputError(f"The job has no key {key!r}. {advice}")
         if twice := found.keys() & flat.keys():
             raise InputError(f"The job key {min(twice)!r} is given twice. Keep one.")
@@ -143,7 +163,7 @@ def make_job(source: str | Path | Mapping[str, Any] | None, *overrides: Mapping[
         parent, _, name = key.rpartition(".")
         (nested.setdefault(parent, {}) if parent else nested)[name] = value
     try:
-        job = Job(**nested)
+        job = _schema(tuple(KINDS.items()))(**nested)
     except ValidationError as error:
         faults = [(".".join(map(str, fault["loc"])) + ".", fault["msg"]) for fault in error.errors()]
         key = next(key for key in flat if faults[0][0].startswith(f"{key}."))
@@ -153,12 +173,12 @@ def make_job(source: str | Path | Mapping[str, Any] | None, *overrides: Mapping[
         ) from None
     for kind in job.islands.kinds:
         _check_choice("islands.kinds", kind, KINDS)
-    _check_choice("referee", job.referee, REFEREES)
+    _check_choice("referee", job.referee, referees())
     _check_choice("model", job.model, MODELS)
     if "program" in (job.referee, job.model) and (job.referee != "program" or "gpp" not in job.islands.kinds):
         raise InputError("Programs come from gpp islands. Set referee to program, and have gpp in islands.kinds.")
     if job.referee == "program" and job.select.enumerate is True:
         raise InputError("Programs cannot be enumerated. Set select.enumerate to auto.")
-    if job.device == "gpu" and "elm" not in (*job.islands.kinds, job.referee):
+    if job.device == "gpu" and "elm" not in (*job.islands.dealt, job.referee):
         raise InputError("A GPU scores only elm islands and the elm referee. Add one of them, or set device to cpu.")
     return job

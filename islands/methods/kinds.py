@@ -1,33 +1,50 @@
-"""The tables of island kinds, referees and models. Their code is imported only when a job needs it.
+"""The island kinds by name. A kind's kernels are imported only when a job needs them."""
 
-docs/development.md says what each module must have.
-"""
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
 
-from importlib import import_module
-from types import ModuleType
-
+from islands.methods.coevolution.settings import CoevolutionSettings
+from islands.methods.elm.settings import ElmSettings
+from islands.methods.gpp.settings import GppSettings
+from islands.methods.perceptron.settings import PerceptronSettings
+from islands.methods.swarm.settings import SwarmSettings
 from islands.settings import Section, Settings
 
-# A kind's name is that of its folder, and of its section in the job.
-KINDS = ("elm", "swarm", "coevolution", "perceptron", "gpp")
-REFEREES = {"elm": "elm", "graph": "swarm", "rough": "coevolution", "perceptron": "perceptron", "program": "gpp"}
-MODELS = {"elm": "elm", "svm": "swarm", "rules": "coevolution", "perceptron": "perceptron", "program": "gpp"}
-EXPORTS = {"rules": "rules", "assembly": "program", "c": "program"}  # each form's model
+if TYPE_CHECKING:
+    from islands.methods.method import Method
 
 
-def section(name: str) -> type[Section]:
-    return getattr(import_module(f"islands.methods.{name}.settings"), f"{name.capitalize()}Settings")
+class Kind(NamedTuple):
+    method: str  # where its Method is, as module:name
+    settings: type[Section] = Section  # its section of the job
+    referee: str | None = None  # the name of its referee in a job
 
 
-def kind(name: str) -> ModuleType:
-    return import_module(f"islands.methods.{name}.island")
+KINDS = {
+    "elm": Kind("islands.methods.elm.island:METHOD", ElmSettings, "elm"),
+    "swarm": Kind("islands.methods.swarm.island:METHOD", SwarmSettings, "graph"),
+    "coevolution": Kind("islands.methods.coevolution.island:METHOD", CoevolutionSettings, "rough"),
+    "perceptron": Kind("islands.methods.perceptron.island:METHOD", PerceptronSettings, "perceptron"),
+    "gpp": Kind("islands.methods.gpp.island:METHOD", GppSettings, "program"),
+}
+_resolved = cache(resolve_name)
 
 
-def model(name: str) -> ModuleType:
-    return import_module("islands.models.elm" if name == "elm" else f"islands.models.{name}.model")
+def referees() -> dict[str, str]:
+    """Each referee's kind."""
+    return {kind.referee: name for name, kind in KINDS.items() if kind.referee}
 
 
-def in_use(settings: Settings, hook: str) -> dict[str, ModuleType]:
-    """The kinds of the job's islands and of its referee that have this function."""
-    modules = {name: kind(name) for name in (*settings.islands.sailing, REFEREES[settings.referee])}
-    return {name: module for name, module in modules.items() if hasattr(module, hook)}
+def method(kind: str) -> "Method":
+    return _resolved(KINDS[kind].method)
+
+
+def refereeing(settings: Settings) -> str:
+    """The kind whose referee the job names."""
+    return referees()[settings.referee]
+
+
+def in_use(settings: Settings) -> dict[str, "Method"]:
+    """The kinds of the job's islands and of its referee."""
+    return {kind: method(kind) for kind in (*settings.islands.dealt, refereeing(settings))}

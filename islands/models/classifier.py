@@ -6,8 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from islands.methods import kinds
+from islands.models.model import model_named
 from islands.models.training import Arrays, Training
+from islands.parallel.plans import Plan, call
 from islands.settings import Settings
 
 _ABSENT = -1e3  # the log-odds of a class with no training row
@@ -24,11 +25,9 @@ class Classifier:
 
     def __call__(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Predicted classes and probabilities."""
-        model = kinds.model(self.model)
+        model = model_named(self.model)
         logits = self.slope * model.outputs(self.arrays, x) + self.offsets
-        predicted = (
-            model.decide(self.arrays, x) if hasattr(model, "decide") else np.argmax(logits - self.thresholds, axis=1)
-        )
+        predicted = model.decide(self.arrays, x) if model.decide else np.argmax(logits - self.thresholds, axis=1)
         return predicted, softmax(logits, axis=1)
 
 
@@ -50,12 +49,16 @@ def _calibrate(outputs: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarr
     return best[0] / unit, best[1:], wanted.mean(axis=0)
 
 
-def train(training: Training, settings: Settings, model: str) -> Classifier:
-    fit, classes = kinds.model(model).fit(training, settings), len(training.class_weights)
-    present, labels = np.unique(training.labels, return_inverse=True)
-    held_out = fit.held_out[:_CALIBRATION_ROWS, present]
-    offsets, thresholds = np.full(classes, _ABSENT), np.zeros(classes)
-    slope, offsets[present], shares = _calibrate(held_out, labels[: len(held_out)])
-    if settings.select.metric == "balanced":
+def _calibrated(model: str, arrays: Arrays, held_out: np.ndarray, training: Training) -> Classifier:
+    target = training.target
+    present, labels = np.unique(target.labels, return_inverse=True)
+    offsets, thresholds = np.full(target.count, _ABSENT), np.zeros(target.count)
+    slope, offsets[present], shares = _calibrate(held_out[:, present], labels[: len(held_out)])
+    if target.is_balanced:
         thresholds[present] = np.log(shares)  # Bayes' rule when every class counts alike
-    return Classifier(model, fit.arrays, slope, offsets, thresholds)
+    return Classifier(model, arrays, slope, offsets, thresholds)
+
+
+def train(training: Training, settings: Settings, model: str) -> Plan[Classifier]:
+    fit = yield from model_named(model).fit(training, settings)
+    return (yield from call(_calibrated, model, fit.arrays, fit.held_out[:_CALIBRATION_ROWS], training))

@@ -1,11 +1,15 @@
 """The final ELM: cosine units, which approximate an RBF kernel, and direct links, with a tuned gain and ridge."""
 
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from islands.models.model import Model
 from islands.models.training import Arrays, Fit, Training
+from islands.parallel import halting
+from islands.parallel.plans import Plan, Shared, Task, allocate, call, run_here, split_if
 from islands.settings import Settings
 
 _GAINS = (0.0, 0.5, 1.0, 1.5, 2.2)  # 0 is a linear model
@@ -43,45 +47,84 @@ def _solve(gram: np.ndarray, moments: np.ndarray, ridge: float) -> np.ndarray:
     return cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), moments, check_finite=False)
 
 
-def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> tuple[float, float, Fit]:
-    """The best ridge's loss, that ridge, and its fit. Each inner fold's sums are taken off those of all rows."""
-    folds, targets, roots = training.inner_folds(), training.targets, np.sqrt(training.weights)[:, None]
-    # With fewer rows than units, the weights lie in the span of the rows, where the same solves are smaller.
-    is_short = len(targets) < 0.7 * (len(layer["biases"]) + training.x.shape[1])
-    span = np.linalg.qr(_hidden(layer, training.x).T)[0] if is_short else None
+@dataclass(frozen=True)
+class _Sums(Shared):
+    """For each inner fold, H'H and H'T over its rows."""
 
-    def hidden(block: slice) -> np.ndarray:
-        h = _hidden(layer, training.x[block])
-        return h if span is None else h @ span
+    grams: np.ndarray
+    moments: np.ndarray
 
-    grams, moments = [], []
-    for fold in folds:
-        gram = moment = np.zeros(())
-        for block in _blocks(fold):
-            h = hidden(block) * roots[block]
-            gram, moment = gram + h.T @ h, moment + h.T @ (targets[block] * roots[block])
-        grams.append(gram)
-        moments.append(moment)
-    all_gram, all_moments = reduce(np.add, grams), reduce(np.add, moments)
-    held_out = np.empty((len(ridges), *targets.shape))
-    for fold, gram, moment in zip(folds, grams, moments, strict=True):
-        weights = np.array([_solve(all_gram - gram, all_moments - moment, ridge) for ridge in ridges])
-        for block in _blocks(fold):
-            held_out[:, block] = hidden(block) @ weights
-    losses = [training.loss(outputs) for outputs in held_out]
+
+def _design(training: Training, layer: Arrays, span: np.ndarray | None, block: slice) -> np.ndarray:
+    halting.check()
+    h = _hidden(layer, training.x[block])
+    return h if span is None else h @ span
+
+
+def _fold_sums(
+    training: Training, layer: Arrays, span: np.ndarray | None, fold: slice
+) -> tuple[np.ndarray, np.ndarray]:
+    gram = moment = np.zeros(())
+    for block in _blocks(fold):
+        target = training.target[block]
+        roots = np.sqrt(target.weights)[:, None]
+        h = _design(training, layer, span, block) * roots
+        gram, moment = gram + h.T @ h, moment + h.T @ (target.values * roots)
+    return gram, moment
+
+
+def _held_out(
+    training: Training, layer: Arrays, span: np.ndarray | None, sums: _Sums, index: int, ridges: tuple[float, ...]
+) -> np.ndarray:
+    """(ridges, rows, classes) for one inner fold, whose sums are taken off those of all rows."""
+    gram, moment = (reduce(np.add, parts) - parts[index] for parts in (sums.grams, sums.moments))
+    weights = np.array([_solve(gram.copy(), moment, ridge) for ridge in ridges])
+    blocks = _blocks(training.inner_folds()[index])
+    return np.concatenate([_design(training, layer, span, block) @ weights for block in blocks], axis=1)
+
+
+def _best_ridge(
+    training: Training, sums: _Sums, ridges: tuple[float, ...], parts: list[np.ndarray]
+) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """Its loss, the ridge, its weights from all rows, and its held-out outputs."""
+    held_out = np.concatenate(parts, axis=1)
+    losses = [training.target.tuning_loss(outputs) for outputs in held_out]
     best = int(np.argmin(losses))
-    weights = _solve(all_gram, all_moments, ridges[best])
-    arrays = layer | {"output_weights": weights if span is None else span @ weights}
-    return losses[best], ridges[best], Fit(arrays, held_out[best])
+    weights = _solve(reduce(np.add, sums.grams), reduce(np.add, sums.moments), ridges[best])
+    return losses[best], ridges[best], weights, held_out[best]
 
 
-def fit(training: Training, settings: Settings) -> Fit:
+def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan[tuple[float, float, Fit]]:
+    """The best ridge's loss, that ridge, and its fit."""
+    folds, (rows, columns) = training.inner_folds(), training.x.shape
+    # With fewer rows than units, the weights lie in the span of the rows, where the same solves are smaller.
+    is_short = rows < 0.7 * (len(layer["biases"]) + columns)
+    span = np.linalg.qr(_hidden(layer, training.x).T)[0] if is_short else None
+    units = rows if is_short else 1 + columns + len(layer["biases"])
+    grams = yield from allocate((len(folds), units, units), float)
+    moments = yield [Task(_fold_sums, (training, layer, span, fold), into=grams[at]) for at, fold in enumerate(folds)]
+    sums = _Sums(grams, np.array(moments))
+    parts = yield [Task(_held_out, (training, layer, span, sums, index, ridges)) for index in range(len(folds))]
+    loss, ridge, weights, held_out = yield from call(_best_ridge, training, sums, ridges, parts)
+    return loss, ridge, Fit(layer | {"output_weights": weights if span is None else span @ weights}, held_out)
+
+
+def _trial(training: Training, gain: float) -> tuple[float, float]:
+    """The loss and the best ridge of a small network on a sample."""
     sample = training.first(_TUNING_ROWS)
-    trials = [_tuned(sample, _layer(sample, gain, _TUNING_UNITS), _RIDGES) for gain in _GAINS]
+    return run_here(_tuned(sample, _layer(sample, gain, _TUNING_UNITS), _RIDGES))[:2]
+
+
+def fit(training: Training, settings: Settings) -> Plan[Fit]:
+    trials = yield [Task(_trial, (training, gain)) for gain in _GAINS]
     best = min(range(len(trials)), key=lambda index: trials[index][0])
-    units, ridge = int(np.clip(2 * len(training.labels), _LEAST_UNITS, _MOST_UNITS)), trials[best][1]
-    return _tuned(training, _layer(training, _GAINS[best], units), (ridge / 3, ridge))[2]
+    units, ridge = int(np.clip(2 * len(training.x), _LEAST_UNITS, _MOST_UNITS)), trials[best][1]
+    layer, is_large = _layer(training, _GAINS[best], units), len(training.x) > _MOST_UNITS + training.x.shape[1]
+    return (yield from split_if(is_large, _tuned, training, layer, (ridge / 3, ridge)))[2]
 
 
 def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return np.vstack([_hidden(arrays, x[block]) @ arrays["output_weights"] for block in _blocks(slice(0, len(x)))])
+
+
+MODEL = Model(fit, outputs)

@@ -1,6 +1,7 @@
-"""Calls on threads of their own, whose requests are answered together.
+"""Gathering many islands' requests into one batch for a GPU.
 
-A round is held when every call has either asked or ended. So what is answered together never depends on timing.
+Each call runs on a thread of its own. A round is served when every call has either asked or ended, so what shares a
+batch never depends on timing.
 """
 
 import threading
@@ -12,24 +13,27 @@ from typing import Any
 
 Serve = Callable[[list[Any]], list[Any]]
 
+_MOST_CALLS = 256  # in one round, since each needs a thread
 _NOTHING = object()
-_seat = threading.local()
+_caller = threading.local()
 
 
 def ask(serve: Serve, request: Any) -> Any:
-    """The answer: from the next round within `together`, and otherwise at once."""
-    return _seat.ask(request) if hasattr(_seat, "ask") else serve([request])[0]
+    """The answer: from the next round within `in_rounds`, whose calls must all name one `serve`, or else at once."""
+    return _caller.ask(serve, request) if hasattr(_caller, "ask") else serve([request])[0]
 
 
-def together(serve: Serve, calls: list[Callable[[], Any]], threads: int) -> list[Any]:
-    """Each call's value. At most `threads` of them compute at a time, and `serve` runs on the caller's thread."""
+def in_rounds(calls: list[Callable[[], Any]], threads: int) -> list[Any]:
+    """Each call's value. At most `threads` of them compute at a time, and requests are served on this thread."""
+    if len(calls) > _MOST_CALLS:
+        return in_rounds(calls[:_MOST_CALLS], threads) + in_rounds(calls[_MOST_CALLS:], threads)
     inbox: SimpleQueue[tuple[int, Any]] = SimpleQueue()
     replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in calls]
     cores = threading.Semaphore(threads)
 
-    def wait(place: int, request: Any) -> Any:
+    def wait(place: int, serve: Serve, request: Any) -> Any:
         cores.release()
-        inbox.put((place, request))
+        inbox.put((place, (serve, request)))
         answer = replies[place].get()
         cores.acquire()
         if answer is _NOTHING:
@@ -37,7 +41,7 @@ def together(serve: Serve, calls: list[Callable[[], Any]], threads: int) -> list
         return answer
 
     def attend(place: int) -> Any:
-        _seat.ask = partial(wait, place)
+        _caller.ask = partial(wait, place)
         try:
             with cores:
                 return calls[place]()
@@ -50,10 +54,11 @@ def together(serve: Serve, calls: list[Callable[[], Any]], threads: int) -> list
             while running:
                 heard = dict(inbox.get() for _ in range(running))
                 asking = [place for place in sorted(heard) if heard[place] is not _NOTHING]
-                for place, answer in zip(asking, serve([heard[place] for place in asking]), strict=True):
+                answers = heard[asking[0]][0]([heard[place][1] for place in asking]) if asking else []
+                for place, answer in zip(asking, answers, strict=True):
                     replies[place].put(answer)
                 running = len(asking)
         finally:
-            for reply in replies:  # after an error or Ctrl-C here, no call is left waiting
+            for reply in replies:  # after an error here, no call is left waiting
                 reply.put(_NOTHING)
     return [future.result() for future in futures]

@@ -1,64 +1,101 @@
-"""Who does the islands' work. Alone, a process spreads it over its threads; `transport` adds other ranks."""
+"""Running plans on the threads of one process. `ranks.MpiExecutor` extends this to other ranks."""
 
-import os
-import platform
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, Self, TypeVar
 
-from islands.errors import InputError
-from islands.methods.ranks import Ranks, Work
-from islands.parallel import batching
+import numpy as np
+import scipy.linalg  # noqa: F401 (its BLAS can be limited only once it is loaded)
+from threadpoolctl import threadpool_limits
+
 from islands.parallel.launcher import granted
+from islands.parallel.plans import Allocation, Plan, Progress, Shared, Task
+from islands.parallel.scheduler import Deliver, Scheduler
+from islands.parallel.threads import Reply, Threads, usable_cores
 
-_MOST_TOGETHER = 256  # islands that share a GPU's batches; each needs a thread
-
-
-def usable_cores() -> set[int]:
-    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
-
-
-def _take_gpu(_: Any, __: Any, crew: "Crew") -> str:
-    """What is wrong, if anything."""
-    who = f"rank {crew.rank} on {platform.node()}" if crew.ranks > 1 else platform.node()
-    try:
-        from islands.methods.elm import gpu
-
-        gpu.attach(crew.place, crew.neighbours)
-    except Exception as error:  # a missing driver, library or compiler each has a type of its own
-        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            return f"{who} has no CuPy. Install it with `pip install '.[gpu]'` in the islands folder"
-        reason = " ".join(str(error).replace("==", "").split())
-        return f"{who} has no usable GPU ({reason:.400}). Check `nvidia-smi`, ask SLURM for one with --gpus-per-node"
-    crew.serve_gpu = gpu.serve
-    return ""
+T = TypeVar("T")
+S = TypeVar("S", bound=Shared)
+_TICK = 0.05  # seconds; the longest that the main thread waits before it looks at the clock and the signals
 
 
-class Crew(Ranks):
-    place, neighbours = 0, 1  # the rank and the ranks within the node
-    serve_gpu: batching.Serve | None = None
+class Executor:
+    def __init__(self) -> None:
+        self.rank = 0
+        self.nodes = [0]  # for each rank, the first rank of its node
+        self.cores = [min(len(usable_cores()), granted("SLURM_CPUS_ON_NODE"))]  # for each rank, its share of them
+        self._listen: Callable[[Progress], None] = lambda _: None
+        self._configure(1, False, [range(1)])
 
-    def __init__(self, threads: int | str = "auto") -> None:
-        self.threads = threads
-        self.cores = min(len(usable_cores()), granted("SLURM_CPUS_ON_NODE"))
+    def __enter__(self) -> Self:
+        """BLAS keeps to one thread meanwhile, or its sums, and so the result, would depend on the cores."""
+        self._limits = threadpool_limits(1)
+        return self
 
-    def equip(self, device: str) -> None:
-        """Give every rank a GPU, if that is the job's device."""
-        if device == "gpu" and (faults := list(filter(None, self.everywhere(_take_gpu, None)))):
-            raise InputError(f"device is gpu, but {faults[0]}, or set device to cpu.")
+    def __exit__(self, *_: object) -> None:
+        self._pool.close()
+        self._limits.restore_original_limits()
 
-    def map(self, work: Work, common: Any, items: list[Any]) -> list[Any]:
-        """[work(shared, common, item) for item in items], wherever they are computed."""
-        threads = self.threads_for(len(items))
-        if self.serve_gpu:
-            calls: list[Callable[[], Any]] = [partial(work, self.shared, common, item) for item in items]
-            waves = (calls[start : start + _MOST_TOGETHER] for start in range(0, len(calls), _MOST_TOGETHER))
-            return [value for wave in waves for value in batching.together(self.serve_gpu, wave, threads)]
-        if threads <= 1:
-            return [work(self.shared, common, item) for item in items]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(partial(work, self.shared, common), items))
+    @property
+    def ranks(self) -> int:
+        return len(self.nodes)
 
-    def threads_for(self, items: int) -> int:
-        return min(items, self.threads if isinstance(self.threads, int) else self.cores)
+    def configure(self, threads: int | str, has_gpu: bool, islands: int) -> None:
+        """Divide the ranks into archipelagos, which have a rank for each island. The last takes those left over."""
+        firsts = range(0, max(self.ranks // islands, 1) * islands, islands)
+        ends = [*firsts[1:], self.ranks]
+        self._configure(threads, has_gpu, [range(*bounds) for bounds in zip(firsts, ends, strict=True)])
+
+    def _configure(self, threads: int | str, has_gpu: bool, archipelagos: list[range]) -> None:
+        self.archipelagos = archipelagos
+        self.threads = [threads if isinstance(threads, int) else cores for cores in self.cores]
+        self._pool = Threads(self.threads[self.rank], has_gpu)
+        self._own = next((ranks for ranks in archipelagos if self.rank in ranks), range(1))
+        self._scheduler = Scheduler({rank: self.threads[rank] for rank in self._own}, self._request)
+
+    def share(self, shared: S) -> S:
+        """An object that every archipelago needs, put on all nodes. Use the one returned in its place."""
+        return shared
+
+    def run(
+        self,
+        plan: Plan[T],
+        listen: Callable[[Progress], None] = lambda _: None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> T:
+        """The plan's value. `listen` hears its progress. `tick` is called often, and may raise to stop it."""
+        outcome: list[T] = []
+        self._listen = listen
+        self._scheduler.start(plan, outcome.append)
+        try:
+            while True:
+                self._dispatch()
+                if outcome:
+                    return outcome[0]
+                tick()
+                self._wait()
+        except BaseException:
+            self._pool.cancel()
+            raise
+
+    def start_on(self, rank: int, tasks: list[Task], reply: Reply) -> None:
+        """Start tasks on a rank, outside any plan."""
+        self._pool.submit(tasks, reply)
+
+    def on_every_rank(self, tasks: list[Task]) -> list[Any]:
+        """The value of tasks[r] on rank r."""
+        values: dict[int, list[Any]] = {}
+        for rank, task in enumerate(tasks):
+            self.start_on(rank, [task], partial(values.__setitem__, rank))
+        while len(values) < len(tasks):
+            self._wait()
+        return [values[rank][0] for rank in range(len(tasks))]
+
+    def _dispatch(self) -> None:
+        for batch in self._scheduler.due():
+            self.start_on(batch.rank, batch.tasks, partial(self._scheduler.finish, batch))
+
+    def _wait(self) -> None:
+        self._pool.answer(_TICK)
+
+    def _request(self, step: Any, deliver: Deliver) -> None:
+        deliver(np.empty(*step) if isinstance(step, Allocation) else self._listen(step))  # type: ignore[func-returns-value]

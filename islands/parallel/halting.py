@@ -11,23 +11,37 @@ NAMES = ("SIGINT", "SIGTERM", WARNING)
 SIGNALS = [number for number in signal.Signals if number.name in NAMES]
 
 received: list[str] = []
-deferred: list[str] = []
 _interruptible = threading.Event()
+_task = threading.local()
 
 
 class Halt(BaseException):
     """The run is to stop. The argument says why."""
 
 
-def check() -> None:
+def check(heed_warning: bool = False) -> None:
+    """Raise Halt in a task that is cancelled, or on the main thread once a signal has come.
+
+    The warning of a time limit is left to the caller that knows whether there is anything to save.
+    """
+    if cancelled := getattr(_task, "cancelled", None):
+        if cancelled.is_set():
+            raise Halt("cancelled")
+        return
     for name in received:
-        if name not in deferred:
+        if name != WARNING or heed_warning:
             raise Halt(name)
+
+
+def watch(cancelled: threading.Event) -> None:
+    """For a working thread. It leaves signals to the main thread, which decides when to cancel."""
+    _task.cancelled = cancelled
+    check()
 
 
 def _note(number: int, _: Any) -> None:
     received.append(name := signal.Signals(number).name)
-    if _interruptible.is_set() and name not in deferred:
+    if _interruptible.is_set() and name != WARNING:
         _interruptible.clear()
         raise Halt(name)
 
@@ -44,17 +58,6 @@ def on_signals() -> Iterator[None]:
             signal.signal(number, handler or signal.SIG_DFL)
         if before and _note not in before:
             received.clear()
-
-
-@contextmanager
-def deferring(*names: str) -> Iterator[None]:
-    """These signals take effect only afterwards."""
-    deferred.extend(names)
-    try:
-        yield
-    finally:
-        for name in names:
-            deferred.remove(name)
 
 
 @contextmanager

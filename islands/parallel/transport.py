@@ -1,45 +1,35 @@
-"""A crew of MPI ranks. Nothing else uses mpi4py.
+"""Messages and broadcasts between MPI ranks. Nothing else uses mpi4py.
 
-Every wait polls with sleeps: MPI's own waits spin, and starve the working ranks when there are more than cores.
+Waits poll with sleeps: MPI's own waits spin, and starve the working threads.
 """
 
 import os
-import pickle
 import sys
+import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from islands.errors import InputError
-from islands.methods.ranks import Work
-from islands.parallel import halting
-from islands.parallel.executor import Crew, usable_cores
 from islands.parallel.launcher import granted, rank_and_size
+from islands.parallel.threads import usable_cores
 
 _PIECE = 1 << 30  # bytes in one broadcast; Open MPI fails above 2 GiB
 
 
-def _wait(ready: Callable[[], Any]) -> Any:
+def pause_after(idle: float) -> float:
+    """The seconds to sleep between two looks for a message, after so many without one."""
+    return min(0.01, 1e-4 + idle / 20)
+
+
+def _wait(is_ready: Callable[[], Any]) -> None:
     started = time.monotonic()
-    while not (value := ready()):
-        time.sleep(min(0.01, 1e-4 + (time.monotonic() - started) / 50))
-    return value
-
-
-def _finish(requests: list[Any]) -> list[Any]:
-    """Each request's value, which only a receive has."""
-
-    def value_of(request: Any) -> list[Any]:
-        is_done, value = request.test()
-        return [value] * is_done
-
-    return [_wait(partial(value_of, request))[0] for request in requests]
+    while not is_ready():
+        time.sleep(pause_after(time.monotonic() - started))
 
 
 def _start_mpi() -> Any:
@@ -62,121 +52,82 @@ def _start_mpi() -> Any:
     return MPI
 
 
-class MpiCrew(Crew):
+class Transport:
     def __init__(self) -> None:
-        super().__init__()
-        self.mpi = _start_mpi()
+        self._mpi = _start_mpi()
         from mpi4py.util import pkl5
 
-        self.world = pkl5.Intracomm(self.mpi.COMM_WORLD.Dup())
-        self.rank, self.ranks = self.world.rank, self.world.size
-        self.node = self.world.Split_type(self.mpi.COMM_TYPE_SHARED)
-        self.place, self.neighbours = self.node.rank, self.node.size
-        self.leaders = self.world.Split(0 if self.node.rank == 0 else self.mpi.UNDEFINED)
-        cores = usable_cores()
-        rivals = sum(bool(cores & theirs) for theirs in self.node.allgather(cores))
-        shares = len(cores) // rivals, granted("SLURM_CPUS_ON_NODE") // self.node.size, granted("SLURM_CPUS_PER_TASK")
-        self.cores = max(1, min(shares))
-        self.window: Any = None
-        self.memory = np.empty(0, np.uint8)
+        self._world = pkl5.Intracomm(self._mpi.COMM_WORLD.Dup())
+        self._groups: dict[range, tuple[Any, Any]] = {}  # all their ranks, and the first of them on each node
+        self._sending: list[Any] = []
+        self._sent, self._received = np.zeros(self._world.size, np.int64), 0
+        self.rank = self._world.rank
+        node, cores = self._world.Split_type(self._mpi.COMM_TYPE_SHARED), usable_cores()
+        rivals = sum(bool(cores & theirs) for theirs in node.allgather(cores))
+        shares = len(cores) // rivals, granted("SLURM_CPUS_ON_NODE") // node.size, granted("SLURM_CPUS_PER_TASK")
+        facts = self._world.allgather((node.bcast(self.rank), max(1, min(shares))))
+        self.nodes, self.cores = map(list, zip(*facts, strict=True))
+        self.node_file = self._open_together(node)
+        node.free()
 
-    def _send(self, messages: dict[int, Any]) -> None:
-        _finish([self.world.isend(message, rank) for rank, message in messages.items()])
+    @staticmethod
+    def _open_together(node: Any) -> int:
+        """A file in memory, which loses its name at once so that a killed job leaves nothing behind."""
+        path = None
+        if node.rank == 0:
+            descriptor, path = tempfile.mkstemp(
+                prefix="islands-", dir="/dev/shm" if os.path.isdir("/dev/shm") else None
+            )
+            os.close(descriptor)
+        descriptor = os.open(node.bcast(path), os.O_RDWR)
+        node.Barrier()
+        if path:
+            os.unlink(path)
+        return descriptor
 
-    def _receive(self, ranks: Iterable[int]) -> list[Any]:
-        """All transfers are begun before any is awaited, since a sender that sleeps holds up its own."""
-        return _finish([_wait(partial(self.world.improbe, rank)).irecv() for rank in ranks])
+    def send(self, rank: int, *message: Any) -> None:
+        self._sending.append(self._world.isend(message, rank))
+        self._sent[rank] += 1
 
-    def _tell_all(self, *message: Any) -> None:
-        self._send(dict.fromkeys(range(1, self.ranks), message))
+    @property
+    def is_sending(self) -> bool:
+        """A large message moves only while its sender keeps asking."""
+        self._sending = [request for request in self._sending if not request.test()[0]]
+        return bool(self._sending)
 
-    def share(self, shared: Any) -> None:
-        buffers: list[pickle.PickleBuffer] = []
-        header = pickle.dumps(shared, protocol=5, buffer_callback=buffers.append)
-        sizes = [buffer.raw().nbytes for buffer in buffers]
-        self._tell_all("share", header, sizes)
-        self._place(header, sizes, buffers)
+    def receive(self) -> tuple[Any, ...] | None:
+        if not (message := self._world.improbe()):
+            return None
+        self._received += 1
+        return message.recv()
 
-    def _place(self, header: bytes, sizes: list[int], buffers: list[pickle.PickleBuffer]) -> None:
-        """Put the arrays of a shared object into one window on each node."""
-        starts = np.cumsum([0, *(size // 64 * 64 + 64 for size in sizes)]).tolist()
-        self.shared = None
-        if starts[-1] > len(self.memory):
-            self._free_window()
-            room = starts[-1] + starts[-1] // 16 + (1 << 16)  # later folds then fit too
-            self.window = self.mpi.Win.Allocate_shared(room if self.node.rank == 0 else 0, 1, comm=self.node)
-            self.memory = np.frombuffer(self.window.Shared_query(0)[0], np.uint8)
-        views = [self.memory[start : start + size] for start, size in zip(starts, sizes, strict=False)]
-        for view, buffer in zip(views, buffers, strict=False):
-            view[:] = np.frombuffer(buffer.raw(), np.uint8)
-        if self.node.rank == 0:
-            for start in range(0, starts[-1], _PIECE):
-                self.leaders.Bcast(self.memory[start : min(start + _PIECE, starts[-1])])
-        _wait(self.node.Ibarrier().Test)
-        self.shared = pickle.loads(header, buffers=views)
+    def form_group(self, ranks: range) -> None:
+        """Every rank calls this at once, each with the group that it is in."""
+        if ranks not in self._groups:
+            is_first = all(self.nodes[rank] != self.nodes[self.rank] for rank in range(ranks.start, self.rank))
+            group = self._world.Split(ranks.start)
+            self._groups[ranks] = group, group.Split(0 if is_first else self._mpi.UNDEFINED)
 
-    def _free_window(self) -> None:
-        if self.window is not None:
-            self.window.Free()
+    def broadcast(self, ranks: range, buffers: Callable[[], list[np.ndarray]]) -> None:
+        """Copy the first rank's buffers to one rank on each other node. All the group's ranks call this."""
+        group, firsts = self._groups[ranks]
+        for buffer in buffers() if firsts else ():
+            for start in range(0, len(buffer), _PIECE):
+                firsts.Bcast(buffer[start : start + _PIECE])
+        _wait(group.Ibarrier().Test)
 
-    def _work(self, work: Work, common: Any, items: list[Any]) -> list[Any] | BaseException:
-        """A stop travels as a value, so that every rank's answer is still collected."""
-        try:
-            return super().map(work, common, items)
-        except (halting.Halt, InputError) as stop:
-            return stop
+    def close(self) -> None:
+        """Every rank calls this. Messages that are still on their way are taken and dropped, or MPI could not end."""
+        expected = np.empty_like(self._sent)
+        counting = self._world.Iallreduce(self._sent, expected)
 
-    def map(self, work: Work, common: Any, items: list[Any]) -> list[Any]:
-        cuts = [-(-len(items) * rank // self.ranks) for rank in range(self.ranks + 1)]
-        shares = [items[start:stop] for start, stop in pairwise(cuts)]
-        busy = [rank for rank in range(1, self.ranks) if shares[rank]]
-        brief = pickle.dumps((self.threads, halting.deferred, work, common))  # once, however many ranks there are
-        self._send({rank: ("map", brief, shares[rank]) for rank in busy})
-        results: list[Any] = []
-        for part in [self._work(work, common, shares[0]), *self._receive(busy)]:
-            if isinstance(part, BaseException):
-                raise part
-            results += part
-        return results
+        def is_drained() -> bool:
+            while self.receive():
+                pass
+            return not self.is_sending and counting.Test() and self._received == expected[self.rank]
 
-    def _together(self, work: Work, common: Any) -> Any:
-        with halting.deferring(*halting.NAMES):  # a rank that stopped would leave the others waiting for it
-            return work(self.shared, common, self)
-
-    def everywhere(self, work: Work, common: Any) -> list[Any]:
-        self._tell_all("everywhere", work, common)
-        return [self._together(work, common), *self._receive(range(1, self.ranks))]
-
-    def exchange(self, parcels: list[Any]) -> list[Any]:
-        others = [rank for rank in range(self.ranks) if rank != self.rank]
-        requests = [self.world.isend(parcels[rank], rank) for rank in others]
-        received = self._receive(others)
-        _finish(requests)
-        received.insert(self.rank, parcels[self.rank])
-        return received
-
-    def serve(self) -> Any:
-        """A worker's life: do as the master says. Gives the master's last word."""
-        while True:
-            match self._receive([0])[0]:
-                case "share", header, sizes:
-                    self._place(header, sizes, [])
-                case "map", brief, items:
-                    self.threads, deferred, work, common = pickle.loads(brief)
-                    with halting.deferring(*deferred):
-                        self._send({0: self._work(work, common, items)})
-                case "everywhere", work, common:
-                    self._send({0: self._together(work, common)})
-                case "disband", word:
-                    return word
-
-    def disband(self, word: Any) -> None:
-        """On every rank, once the master's part is done."""
-        if self.rank == 0:
-            self._tell_all("disband", word)
-        self.shared = None
-        self._free_window()
-        for communicator in (self.leaders, self.node, self.world):
+        _wait(is_drained)
+        for communicator in (*(one for group in self._groups.values() for one in group), self._world):
             communicator.free()
 
     @contextmanager
@@ -188,5 +139,5 @@ class MpiCrew(Crew):
             message = f"islands: rank {self.rank} failed, so the job ends.\n{traceback.format_exc()}"
             print(message, file=sys.__stderr__, flush=True)
             time.sleep(0.2)  # launchers drop output that is on its way when the job is aborted
-            self.mpi.COMM_WORLD.Abort(1)
+            self._mpi.COMM_WORLD.Abort(1)
             os._exit(1)  # under MPICH, Abort can return

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from islands.parallel import halting
 from islands.prepare.problem import Columns, columns_of, gather
 
 STAND_IN = 0.95  # the likeness from which one feature may replace another
@@ -58,6 +59,7 @@ def stand_ins(columns: Columns, rows: int, chosen: np.ndarray, others: np.ndarra
     ours = _centred(columns, chosen, min(rows, _ROWS))
     found: list[list[tuple[float, int]]] = [[] for _ in chosen]
     for start in range(0, len(others), COMPARED):
+        halting.check()
         chunk = others[start : start + COMPARED]
         likeness = _likeness(ours, _centred(columns, chunk, min(rows, _ROWS)))
         for index, other in np.argwhere(likeness >= STAND_IN):

@@ -1,10 +1,13 @@
 """The prepared training rows that islands work on. Only arrays, so that ranks can share one copy."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from islands.compiled.jit import inline, kernel
+from islands.parallel.plans import Shared
+from islands.targets.target import Target
 
 
 class Columns(NamedTuple):
@@ -17,12 +20,12 @@ class Columns(NamedTuple):
     of_feature: np.ndarray  # (features + 1,), each feature's first column
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem(Shared):
     """Rows are shuffled so that any run of them is a fair sample, and a group's rows are adjacent."""
 
     columns: Columns
-    labels: np.ndarray  # (rows,), indices into class_weights
-    class_weights: np.ndarray  # how much a row of each class counts; the mean over rows is 1
+    target: Target
     group_starts: np.ndarray  # (groups + 1,); empty without groups
     relevance: np.ndarray  # (features,), from 0 to 1
 

@@ -1,10 +1,12 @@
-"""Hints for a search: how much each feature says about the class, alone and together with others."""
+"""Relevance: how much each feature says about the class, alone and together with others."""
 
 import numpy as np
 
 from islands.compiled.jit import kernel
 from islands.compiled.randomness import stream
-from islands.prepare.problem import Columns, columns_of, gather
+from islands.parallel import halting
+from islands.parallel.plans import Plan, call
+from islands.prepare.problem import Columns, Problem, columns_of, gather
 from islands.prepare.trees import importances
 
 _TREE_CELLS = 8_000_000  # the trees see at most so many cells
@@ -40,13 +42,12 @@ def f_test(columns: Columns, labels: np.ndarray, class_weights: np.ndarray) -> n
     return np.fmax.reduceat(explained(columns, labels, class_weights), columns.of_feature[:-1])
 
 
-def _tree_importance(
-    columns: Columns, labels: np.ndarray, class_weights: np.ndarray, features: np.ndarray, seed: int
-) -> np.ndarray:
+def _tree_importance(problem: Problem, features: np.ndarray, seed: int) -> np.ndarray:
     """Importance in random trees, summed over forests that each keep the better half, so that interactions stand out.
 
     `features` come best first; on a large table the last are left out, and get 0.
     """
+    columns, (labels, class_weights) = problem.columns, problem.target.classes
     rows = min(len(labels), max(2000, _TREE_CELLS // (2 * len(features))), 20_000)
     wanted, firsts = columns_of(columns, features)
     x = gather(columns, wanted[: _TREE_CELLS // rows], 0, rows)
@@ -54,6 +55,7 @@ def _tree_importance(
     by_class = np.argsort(labels[:rows], kind="stable").astype(np.uint32)
     generator, random = np.random.default_rng(seed), stream(seed)
     while True:
+        halting.check()
         tries = max(2, round(1.5 * len(kept) ** 0.5))
         trees = int(np.clip(_FOREST_WORK / (sample * tries), 30, 500))
         samples = by_class[np.sort(generator.integers(rows, size=(trees, sample)))]
@@ -64,14 +66,15 @@ def _tree_importance(
         kept = np.sort(kept[np.argsort(-scores[kept], kind="stable")][: max(_LAST_FOREST, len(kept) // 2)])
 
 
-def hints(
-    columns: Columns, labels: np.ndarray, class_weights: np.ndarray, features: np.ndarray, seed: int
-) -> np.ndarray:
-    """Every feature's relevance, from 0 to 1. It is 0 outside `features`, which must not be constant."""
-    alone = np.nan_to_num(f_test(columns, labels, class_weights))
+def with_trees(problem: Problem, features: np.ndarray, seed: int) -> Plan[np.ndarray]:
+    """Every feature's relevance, from 0 to 1, for a problem whose own is still the F-test.
+
+    It is 0 outside `features`, which must not be constant.
+    """
+    alone = problem.relevance
     features, relevance = features[np.argsort(-alone[features], kind="stable")], np.zeros(len(alone))
     if len(features):
-        together = np.sqrt(_tree_importance(columns, labels, class_weights, features, seed))
+        together = np.sqrt((yield from call(_tree_importance, problem, features, seed)))
         for share, scores in ((0.15, alone[features]), (0.85, together)):
             relevance[features] += share * scores / max(scores.max(), 1e-12)
     return relevance

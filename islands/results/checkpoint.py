@@ -2,41 +2,29 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from islands.archipelago.loop import Migration, Step, Voyage
+from islands.archipelago.loop import Migration, SearchState, Step
 from islands.errors import InputError
+from islands.io.digest import digest
 from islands.io.table import Table
 from islands.job.schema import flatten
-from islands.results.file import Tree, ragged, unragged
+from islands.results.file import FORMAT_VERSION, Tree, ragged, unragged
 from islands.search.front import Point
 from islands.settings import Settings
-from islands.study.assessment import Assessment
+from islands.study.run import Run
 from islands.study.study import Study
 
 _FREE = ("data.path", "data.labels", "data.annotation", "data.costs", "budget.time", "threads")
 _MAY_RISE = ("budget.epochs", "budget.patience")
-_ELITES = "emigrants"
+_COUNTERS = ("epoch", "stalled", "exact")
 _ADVICE = "Undo the change, or start afresh with another --out."
-_MASTER = -1  # the owner of the notices
-
-
-def digest(table: Table) -> str:
-    """Of the table as read, so the same data in another file or format has the same digest."""
-    sha = hashlib.sha256(json.dumps([table.names, sorted(table.levels.items()), table.classes]).encode())
-    for codes in (table.labels, table.labels[:0] if table.groups is None else table.groups):
-        sha.update(np.asarray(codes, "<i8").tobytes())
-    values: Any = table.values
-    for part in (values.indptr, values.indices, values.data) if sparse.issparse(values) else (values,):
-        step = max(1, (1 << 20) // max(1, part[:1].size))
-        for start in range(0, len(part), step):
-            block = np.asarray(part[start : start + step], "<f8")
-            sha.update(np.where(np.isnan(block), np.nan, block + 0.0).tobytes())  # one form of NaN, and of zero
-    return sha.hexdigest()
+_NO_ISLAND = -1  # owns what belongs to a whole run
 
 
 def as_columns(row_type: Any, by_fold: Sequence[Sequence[tuple]]) -> Tree:
@@ -61,107 +49,98 @@ def _as_rows(row_type: Any, table: Tree, searches: int) -> list[list[Any]]:
     return by_fold
 
 
-def save(voyages: list[Voyage]) -> Tree:
-    held: dict[str, list[tuple[int, int, np.ndarray]]] = {}
-    for fold, voyage in enumerate(voyages):
-        notices = {f"{kind}.{name}": array for kind, notice in voyage.notices.items() for name, array in notice.items()}
-        states = [state | {_ELITES: elites} for state, elites in zip(voyage.states, voyage.elites, strict=True)]
-        for island, state in enumerate([notices, *states], _MASTER):
-            for name, array in state.items():
-                held.setdefault(f"{name}:{array.dtype}:{array.ndim}", []).append((fold, island, array))
-    arrays = {
-        name: ragged([array for *_, array in found], found[0][2].dtype)
+def _leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    for name, value in tree.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{path}{name}.")
+        else:
+            yield path + name, np.asarray(value)
+
+
+def _packed(trees: dict[tuple[int, int], Tree]) -> Tree:
+    """Many small trees, by their run and island, in a few datasets: HDF5 is slow to make many."""
+    held: dict[str, list[tuple[tuple[int, int], np.ndarray]]] = {}
+    for owner, tree in trees.items():
+        for path, array in _leaves(tree):
+            held.setdefault(f"{path}:{array.dtype}:{array.ndim}", []).append((owner, array))
+    return {
+        name: ragged([array for _, array in found], found[0][1].dtype)
         | {
-            "owners": np.array([owner for *owner, _ in found]),
-            "shapes": np.array([array.shape for *_, array in found], int),
+            "owners": np.array([owner for owner, _ in found]),
+            "shapes": np.array([array.shape for _, array in found], int),
         }
         for name, found in held.items()
     }
-    return {
-        "history": as_columns(Step, [voyage.history for voyage in voyages]),
-        "migrations": as_columns(Migration, [voyage.migrations for voyage in voyages]),
-        "searches": {
-            name: np.array([getattr(voyage, name) for voyage in voyages])
-            for name in ("epoch", "stalled", "exact", "seconds")
-        },
-        "checkpoint": {"fronts": as_columns(Point, [voyage.front for voyage in voyages]), "arrays": arrays},
-    }
 
 
-def _voyages(tree: Tree) -> list[Voyage]:
-    states: dict[int, dict[int, dict[str, np.ndarray]]] = {}
-    for name, held in tree["checkpoint"]["arrays"].items():
-        for (fold, island), shape, values in zip(held["owners"], held["shapes"], unragged(held), strict=True):
-            states.setdefault(fold, {}).setdefault(island, {})[name.rsplit(":", 2)[0]] = values.reshape(shape)
-    voyages, searches = [], len(tree["searches"]["epoch"])
-    tables = (Point, tree["checkpoint"]["fronts"]), (Step, tree["history"]), (Migration, tree["migrations"])
-    fronts, histories, migrations = (_as_rows(row_type, table, searches) for row_type, table in tables)
-    for fold in range(searches):
-        notices: dict[str, dict[str, np.ndarray]] = {}
-        for name, array in states.get(fold, {}).pop(_MASTER, {}).items():
-            notices.setdefault(name.partition(".")[0], {})[name.partition(".")[2]] = array
-        own = [state for _, state in sorted(states.get(fold, {}).items())]
-        voyages.append(
-            Voyage(
-                **{name: column[fold].item() for name, column in tree["searches"].items()},
-                elites=[state.pop(_ELITES) for state in own],
-                states=own,
-                notices=notices,
-                front=fronts[fold],
-                history=histories[fold],
-                migrations=migrations[fold],
-            )
-        )
-    return voyages
+def _unpacked(packed: Tree) -> dict[tuple[int, int], Tree]:
+    trees: dict[tuple[int, int], Tree] = defaultdict(dict)
+    for name, held in packed.items():
+        *parents, leaf = name.rsplit(":", 2)[0].split(".")
+        for owner, shape, values in zip(held["owners"].tolist(), held["shapes"], unragged(held), strict=True):
+            tree = reduce(lambda tree, parent: tree.setdefault(parent, {}), parents, trees[tuple(owner)])
+            tree[leaf] = values.reshape(shape) if len(shape) else values.item()
+    return trees
 
 
 def _prices_digest(study: Study) -> str:
     return hashlib.sha256(np.array(study.constraints.prices, "<f8").tobytes()).hexdigest()
 
 
-def of_folds(study: Study) -> Tree:
-    """What spares a resumed run from preparing and assessing the finished folds again."""
-    done = study.assessments
-    guesses = {
-        method: {
-            name: np.concatenate([assessment.guesses[method][part] for assessment in done])
-            for part, name in enumerate(("prediction", "probability"))
-        }
-        for method in (done[0].guesses if done else ())
-    }
+def save(study: Study, runs: list[Run]) -> Tree:
+    searches, trees = [run.search for run in runs], dict[tuple[int, int], Tree]()
+    for number, (run, search) in enumerate(zip(runs, searches, strict=True)):
+        trees[number, _NO_ISLAND] = {"notices": search.notices, "pieces": run.pieces}
+        for island, (state, elites) in enumerate(zip(search.states, search.elites, strict=True)):
+            trees[number, island] = {"state": state, "elites": elites}
+    history = as_columns(Step, [search.history for search in searches])
     return {
-        "prices_digest": _prices_digest(study),
-        "choices": np.array([study.voyages[fold].front.index(point) for fold, point in enumerate(study.choices)], int),
-        "importance": ragged([assessment.importance for assessment in done], float),
-        "figures": {name: np.array([one.figures[name] for one in done]) for name in (done[0].figures if done else ())},
-        "guesses": guesses,
+        "history": history,
+        "migrations": as_columns(Migration, [search.migrations for search in searches]),
+        "searches": {name: np.array([getattr(search, name) for search in searches]) for name in _COUNTERS}
+        | {"seconds": np.bincount(history["fold"], history["seconds"], len(runs))},
+        "checkpoint": {
+            "prices_digest": _prices_digest(study),
+            "is_finished": np.array([run.is_finished for run in runs]),
+            "fronts": as_columns(Point, [search.front for search in searches]),
+            "arrays": _packed(trees),
+        },
     }
 
 
-def _restore_folds(study: Study, saved: Tree) -> None:
-    """Up to the first search that the budget now lets go further."""
-    importances, first = unragged(saved["importance"]), 0
-    for fold, (voyage, choice) in enumerate(zip(study.voyages, saved["choices"], strict=False)):
-        if not voyage.is_over(study.settings.budget):
-            break
-        study.choices.append(voyage.front[choice])
-        if fold:
-            test = study.splits[fold - 1][1]
-            rows, first = slice(first, first + len(test)), first + len(test)
-            guesses = {
-                method: (guess["prediction"][rows], guess["probability"][rows])
-                for method, guess in saved["guesses"].items()
-            }
-            figures = {name: values[fold - 1].item() for name, values in saved["figures"].items()}
-            study.assessments.append(Assessment(test, guesses, importances[fold - 1], figures))
+def _runs(tree: Tree, study: Study, count: int) -> list[Run]:
+    saved, runs = tree["checkpoint"], []
+    tables = (Point, saved["fronts"]), (Step, tree["history"]), (Migration, tree["migrations"])
+    fronts, histories, migrations = (_as_rows(row_type, table, count) for row_type, table in tables)
+    trees = _unpacked(saved["arrays"])
+    for number in range(count):
+        own, counters = trees[number, _NO_ISLAND], {name: tree["searches"][name][number].item() for name in _COUNTERS}
+        islands = [trees[number, island] for island in range(study.settings.islands.total if counters["epoch"] else 0)]
+        search = SearchState(
+            **counters,
+            states=[island.get("state", {}) for island in islands],
+            elites=[island["elites"] for island in islands],
+            notices=own.get("notices", {}),
+            front=fronts[number],
+            history=histories[number],
+            migrations=migrations[number],
+        )
+        runs.append(Run(search, own.get("pieces", {}), bool(saved["is_finished"][number])).under(study.settings.budget))
+    return runs
 
 
-def _check_job(tree: Tree, settings: Settings) -> None:
-    then, now = flatten(json.loads(tree["job"])), flatten(settings.model_dump(mode="json"))
+def island_count(tree: Tree) -> int | None:
+    return json.loads(tree["job"])["islands"]["count"] if tree else None
+
+
+def _check_job(tree: Tree, job: dict[str, Any], may_rise: tuple[str, ...]) -> None:
+    then, now = flatten(json.loads(tree["job"])), flatten(job)
     changes = [
         f"{key} was {json.dumps(old)}, and is now {json.dumps(now[key])}"
         for key, old in then.items()
-        if now[key] != old and key not in _FREE and not (key in _MAY_RISE and (now[key] or np.inf) >= (old or np.inf))
+        if now.get(key, old) != old
+        and key not in _FREE
+        and not (key in may_rise and (now[key] or np.inf) >= (old or np.inf))
     ]
     if changes:
         raise InputError(f"Cannot resume: {'; '.join(changes)}. {_ADVICE}")
@@ -180,13 +159,29 @@ def _data_change(tree: Tree, table: Table) -> str:
     return next(changes, "its values, its labels or the order of its rows differ")
 
 
-def resume(tree: Tree, table: Table, settings: Settings) -> Study:
-    """The study that the tree holds, if the job and the data are still the same."""
-    _check_job(tree, settings)
+def _check_data(tree: Tree, table: Table) -> None:
     if tree["data"]["digest"] != digest(table):
         raise InputError(f"Cannot resume: the data has changed: {_data_change(tree, table)}. {_ADVICE}")
-    study = Study(table, settings, _voyages(tree))
+
+
+def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
+    """Whether an older format holds this job's whole result. Only given keys count, as the defaults have changed."""
+    if not tree or tree["format_version"] == FORMAT_VERSION:
+        return False
+    if tree["status"] != "finished":
+        raise InputError(
+            "Cannot resume: an earlier version of islands began this run, and this one searches differently. The file "
+            "is unchanged, and can still be shown. Finish it with that version, or start afresh with another --out."
+        )
+    _check_job(tree, settings.model_dump(mode="json", exclude_unset=True), ())
+    _check_data(tree, table)
+    return True
+
+
+def resume(tree: Tree, study: Study, count: int) -> list[Run]:
+    """The `count` runs that the tree holds, if the job and the data are still the same."""
+    _check_job(tree, study.settings.model_dump(mode="json"), _MAY_RISE)
+    _check_data(tree, study.table)
     if tree["checkpoint"]["prices_digest"] != _prices_digest(study):
         raise InputError(f"Cannot resume: the prices in data.costs have changed. {_ADVICE}")
-    _restore_folds(study, tree["checkpoint"])
-    return study
+    return _runs(tree, study, count)

@@ -12,9 +12,10 @@ import h5py
 import numpy as np
 
 from islands.errors import InputError
+from islands.results import upgrade
 
 Tree = dict[str, Any]  # a dict is a group, an array a dataset, and a number or a text an attribute
-FORMAT, FORMAT_VERSION = "islands", 1
+FORMAT, FORMAT_VERSION = "islands", 2
 _SIGNATURE = b"\x89HDF\r\n\x1a\n\x02\x08"  # with the superblock of HDF5 1.8, and addresses of 8 bytes
 _END_ADDRESS = slice(28, 36)  # in that superblock
 
@@ -87,7 +88,8 @@ def read(path: Path) -> Tree:
             _check_seal(stream)
             with h5py.File(stream) as file:
                 version = int(file.attrs["format_version"]) if str(file.attrs.get("format")) == FORMAT else None
-                tree = _read_group(file) if version == FORMAT_VERSION else {}
+                tree = _read_group(file) if version in (1, FORMAT_VERSION) else {}
+        tree = upgrade.from_version_1(tree) if version == 1 else tree
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         raise InputError(
             f"There is no result file {path}. Give the name that islands printed; it exists from the first epoch on."
@@ -100,9 +102,9 @@ def read(path: Path) -> Tree:
         ) from None
     if version is None:
         raise InputError(f"{path} is an HDF5 file, but not a result. Give one that `islands run` wrote.")
-    if version != FORMAT_VERSION:
+    if not tree:
         raise InputError(
-            f"{path} has format version {version}, and this islands reads {FORMAT_VERSION}. Upgrade islands."
+            f"{path} has format version {version}, and this islands reads up to {FORMAT_VERSION}. Upgrade islands."
         )
     return tree
 

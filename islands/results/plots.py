@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,8 +16,8 @@ from matplotlib.patches import FancyArrowPatch, Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from islands.methods.kinds import KINDS
-from islands.results.result import Result
 from islands.results.summary import printable
+from islands.results.tables import Tables
 from islands.targets.scores import judged_classes, roc_curve
 
 FEWEST_ROWS = 3  # the mean of a smaller class would give its rows' values away
@@ -26,7 +27,7 @@ _MOST_CATEGORIES = 3  # of one text feature, in the heat map
 _MOST_ARROWS = 48
 _WIDTH = 4.7  # inches: half the page, or all of a phone
 _BLUE, _ORANGE, _GREY, _INK = "#1f6f9f", "#d9662b", "#b4bdc6", "#3a4652"
-_KIND_COLOURS = dict(zip(KINDS, [_BLUE, _ORANGE, "#2e9b7b", "#a05aa8", "#b8961e"] * len(KINDS), strict=False))
+_KIND_COLOURS = defaultdict(lambda: _INK, zip(KINDS, [_BLUE, _ORANGE, "#2e9b7b", "#a05aa8", "#b8961e"], strict=False))
 _STYLE: Any = {
     "font.family": "sans-serif",
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
@@ -60,7 +61,7 @@ def _mark_chosen(axes: Axes, x: Any, y: Any, label: str) -> None:
     axes.scatter(x, y, s=130, facecolors="none", edgecolors=_ORANGE, linewidths=2, zorder=4, label=label)
 
 
-def _front(result: Result) -> Figure:
+def _front(result: Tables) -> Figure:
     figure, front, is_priced = _figure(), result.front, result.is_priced
     axes, x = figure.subplots(), "cost" if is_priced else "size"
     axes.plot(front[x], front["loss"], "o-", color=_BLUE, markersize=4, drawstyle="steps-post", label="best found")
@@ -75,7 +76,7 @@ def _front(result: Result) -> Figure:
     return figure
 
 
-def _roc_curves(result: Result) -> list[np.ndarray]:
+def _roc_curves(result: Tables) -> list[np.ndarray]:
     """For each class that is judged, (folds, grid): its sensitivity at evenly spaced shares of false alarms."""
     classes, held_out, curves = list(result.classes), result.predictions, []
     for name in (classes[index] for index in judged_classes(len(classes), classes.index(result.positive))):
@@ -87,7 +88,7 @@ def _roc_curves(result: Result) -> list[np.ndarray]:
     return curves
 
 
-def _roc(result: Result) -> Figure:
+def _roc(result: Tables) -> Figure:
     figure, curves, is_binary = _figure(3.7), _roc_curves(result), len(result.classes) == 2
     axes, thin = figure.subplots(), curves[0] if is_binary else np.array([own.mean(axis=0) for own in curves])
     x, thin = np.append(0, np.linspace(0, 1, thin.shape[1])), np.pad(thin, ((0, 0), (1, 0)))
@@ -119,7 +120,7 @@ def _grid(values: pd.DataFrame, cell: tuple[float, float], **colours: Any) -> tu
     return figure, axes
 
 
-def _confusion(result: Result) -> Figure:
+def _confusion(result: Tables) -> Figure:
     counts = result.confusion
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
     cell = (0.13 + 0.075 * len(str(counts.max(axis=None))), max(0.25, 3 / len(counts)))
@@ -133,7 +134,7 @@ def _confusion(result: Result) -> Figure:
     return figure
 
 
-def _features(result: Result) -> Figure:
+def _features(result: Tables) -> Figure:
     table = result.features.assign(is_chosen=lambda table: table["name"].isin(result.selected))
     table = table[table["is_chosen"] | (table["frequency"] > 0)]
     table = table.sort_values(["is_chosen", "frequency", "importance"], ascending=False).head(_MOST_BARS)
@@ -156,12 +157,12 @@ def _features(result: Result) -> Figure:
     return figure
 
 
-def _shareable_classes(result: Result) -> list[str]:
+def _shareable_classes(result: Tables) -> list[str]:
     largest = sorted(result.classes, key=lambda name: -result.classes[name])[:MOST_LABELS]
     return [name for name, rows in result.classes.items() if rows >= FEWEST_ROWS and name in largest]
 
 
-def _class_means(result: Result) -> Figure:
+def _class_means(result: Tables) -> Figure:
     means = result.class_means[_shareable_classes(result)]
     ranks = means.std(axis=1, ddof=0).groupby("feature").rank(method="first", ascending=False)
     categories = np.clip(MOST_LABELS // len(result.selected), 1, _MOST_CATEGORIES)
@@ -175,13 +176,13 @@ def _class_means(result: Result) -> Figure:
     return figure
 
 
-def _searched(result: Result) -> pd.DataFrame:
+def _searched(result: Tables) -> pd.DataFrame:
     """The epochs of the search on all rows, with each island's kind."""
     history = result.history.join(result.islands["kind"], on="island")
     return history[(history["fold"] == 0) & np.isfinite(history["loss"])]
 
 
-def _progress(result: Result) -> Figure:
+def _progress(result: Tables) -> Figure:
     by_kind = _searched(result).assign(epoch=lambda steps: steps["epoch"] + 1).groupby("kind", sort=False)
     figure = _figure(max(3.9, 0.5 + by_kind.ngroups))
     for axes, (kind, steps) in zip(
@@ -197,7 +198,7 @@ def _progress(result: Result) -> Figure:
     return figure
 
 
-def _migration(result: Result) -> Figure:
+def _migration(result: Tables) -> Figure:
     figure, kinds = _figure(3.9), result.islands["kind"]
     axes, angles = figure.subplots(), 2 * np.pi * np.arange(len(kinds)) / len(kinds)
     places, radius = np.column_stack([np.sin(angles), np.cos(angles)]), min(9, 170 / len(kinds))
@@ -220,7 +221,7 @@ def _migration(result: Result) -> Figure:
     return figure
 
 
-def _markers(result: Result) -> Figure:
+def _markers(result: Tables) -> Figure:
     figure, markers = _figure(), result.findings["markers"]
     axes, has_sizes = figure.subplots(), markers["size"].nunique() > 1
     colours: Any = {"c": markers["size"], "cmap": "viridis"} if has_sizes else {"color": _BLUE}
@@ -247,11 +248,11 @@ _PLOTS = {
 }
 
 
-def available(result: Result) -> list[str]:
+def available(result: Tables) -> list[str]:
     return [name for name, (_, is_possible) in _PLOTS.items() if is_possible(result)]
 
 
-def draw(result: Result, name: str) -> Figure:
+def draw(result: Tables, name: str) -> Figure:
     with rc_context(_STYLE):
         return _PLOTS[name][0](result)
 

@@ -14,14 +14,14 @@ from islands.io.read import read_new_rows
 from islands.io.spelling import counted, listing
 from islands.models.predictor import Predictor
 from islands.prepare.encoding import NUMERIC
-from islands.results.result import Result
+from islands.results.tables import Tables
 from islands.settings import DataSettings
 from islands.targets.scores import auc_interval, judged_classes, share_interval
 
 _FEWEST_FOR_SCALE = 5  # rows; fewer may all be extreme by chance
 
 
-def _read(result: Result, predictor: Predictor, data: Any, labels: str | Path | None, target: str | None) -> NewRows:
+def _read(result: Tables, predictor: Predictor, data: Any, labels: str | Path | None, target: str | None) -> NewRows:
     path = expanduser(data) if isinstance(data, str | Path) else None
     own = {"path": path, "labels": labels and expanduser(labels), "target": target}
     settings = DataSettings(**result.job["data"] | own)
@@ -51,7 +51,7 @@ def _notes(predictor: Predictor, values: np.ndarray) -> list[str]:
     return notes
 
 
-def predict(result: Result, data: Any, labels: str | Path | None, target: str | None) -> pd.DataFrame:
+def predict(result: Tables, data: Any, labels: str | Path | None, target: str | None) -> pd.DataFrame:
     """The index is the rows' ids, or else their numbers from 1; a DataFrame keeps its own. attrs["notes"] warns."""
     predictor, classes = result.predictor, np.array(list(result.classes), object)
     rows = _read(result, predictor, data, labels, target)
@@ -70,12 +70,12 @@ def predict(result: Result, data: Any, labels: str | Path | None, target: str | 
     return table
 
 
-def scorable(result: Result, predictions: pd.DataFrame) -> pd.DataFrame:
+def scorable(result: Tables, predictions: pd.DataFrame) -> pd.DataFrame:
     """The rows whose label is one of the model's classes."""
     return predictions[predictions["label"].isin(result.classes)] if "label" in predictions else predictions[:0]
 
 
-def cohort_figures(result: Result, predictions: pd.DataFrame) -> pd.DataFrame:
+def cohort_figures(result: Tables, predictions: pd.DataFrame) -> pd.DataFrame:
     """Accuracy, and the figures of the positive class or of each class against the rest, with 95% intervals."""
     rows, classes = scorable(result, predictions), list(result.classes)
     if rows.empty:

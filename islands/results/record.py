@@ -1,26 +1,47 @@
 """A study as the tree that the result file holds. docs/result-file.md describes it."""
 
 import platform
-from dataclasses import asdict, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 import llvmlite.binding
 import numpy as np
 
 from islands import __version__
 from islands.archipelago.roster import roster
-from islands.methods.berth import Island
-from islands.models.predictor import Predictor
+from islands.prepare.folds import Split
 from islands.results import checkpoint
 from islands.results.file import Tree, ragged
-from islands.targets.scores import METRICS, estimate, score, stability
+from islands.search.epoch import Island
+from islands.search.subsets import unpack
+from islands.study import baselines
+from islands.study.answer import predictor_in
+from islands.study.assessment import guess_in
+from islands.study.run import Run
+from islands.study.study import Study
+from islands.study.workload import share_done
+from islands.targets.scores import METRICS, estimate, stability
 
-if TYPE_CHECKING:
-    from islands.study.study import Answer, Study
-
+_METHODS = ("islands", *baselines.NAMES)
 _LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "h5py", "mpi4py", "pandas", "scikit-learn", "pydantic", "pyyaml")
+
+
+@dataclass
+class Books:
+    """A study so far, as the master knows it."""
+
+    study: Study
+    splits: list[Split]  # for each run
+    runs: list[Run]
+    digest: str = ""  # of the table
+    starts: Tree = field(default_factory=dict)
+    elapsed: float = 0.0  # seconds, over all starts
+
+    @property
+    def folds(self) -> list[int]:
+        """The numbers of the outer folds' runs that are finished."""
+        return [number for number, run in enumerate(self.runs) if number and run.is_finished]
 
 
 def _texts(texts: list[str]) -> np.ndarray:
@@ -43,7 +64,7 @@ def add_start(earlier: Tree, ranks: int) -> Tree:
     return {name: np.array([*earlier.get(name, []), value]) for name, value in start.items()}
 
 
-def _data(study: "Study", digest: str) -> Tree:
+def _data(study: Study, digest: str) -> Tree:
     table, folds = study.table, study.settings.evaluate.folds
     counts = np.bincount(table.labels)
     unit, sizes = "rows", counts
@@ -64,64 +85,71 @@ def _data(study: "Study", digest: str) -> Tree:
     }
 
 
-def _model(predictor: Predictor, answer: "Answer") -> Tree:
-    levels = [(place, level) for place, levels in predictor.levels.items() for level in levels]
-    return asdict(predictor.classifier) | {
-        "encoding": predictor.encoding._asdict(),
-        "class_means": answer.class_means,
+def _model(study: Study, run: Run) -> Tree:
+    piece = run.pieces["model"]
+    levels = predictor_in(piece, study.table, run.choice.subset).levels
+    pairs = [(place, level) for place, own in levels.items() for level in own]
+    return piece["classifier"] | {
+        "encoding": piece["encoding"],
+        "class_means": piece["class_means"],
         "levels": {
-            "feature": np.array([place for place, _ in levels], np.int32),
-            "text": _texts([level for _, level in levels]),
+            "feature": np.array([place for place, _ in pairs], np.int32),
+            "text": _texts([level for _, level in pairs]),
         },
     }
 
 
-def _scores(study: "Study", method: str, folds: int) -> list[dict[str, float]]:
+def _pooled(books: Books, method: str, folds: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The held-out rows of some folds, and a method's predictions and probabilities for them."""
+    parts = [(books.splits[fold][1], *guess_in(books.runs[fold].pieces[method])) for fold in folds]
+    rows, predictions, probabilities = map(np.concatenate, zip(*parts, strict=True))
+    return rows, predictions, probabilities
+
+
+def _scores(books: Books, method: str, pooled: int) -> list[dict[str, float]]:
     """A method's figures, with the predictions of so many folds pooled for each."""
-    figures = []
-    for start in range(0, len(study.assessments), folds):
-        parts = [
-            (study.table.labels[part.test], *part.guesses[method]) for part in study.assessments[start : start + folds]
-        ]
-        labels, predicted, probabilities = map(np.concatenate, zip(*parts, strict=True))
-        figures.append(score(labels, predicted, probabilities, study.table.positive))
-    return figures
+    folds = books.folds
+    parts = (_pooled(books, method, folds[start : start + pooled]) for start in range(0, len(folds), pooled))
+    return [books.study.target[rows].metrics((predicted, chances)) for rows, predicted, chances in parts]
 
 
-def _estimates(study: "Study") -> Tree:
-    done, rows = study.assessments, []
-    for method in done[0].guesses:
-        by_fold, by_repeat = _scores(study, method, 1), _scores(study, method, study.settings.evaluate.folds)
+def _estimates(books: Books) -> Tree:
+    rows = []
+    for method in _METHODS:
+        by_fold, by_repeat = _scores(books, method, 1), _scores(books, method, books.study.settings.evaluate.folds)
         rows += [(method, metric, *estimate(by_fold, by_repeat, metric)) for metric in METRICS]
-    for metric in done[0].figures:
-        values, sizes = [part.figures[metric] for part in done], [len(part.test) for part in done]
+    own, sizes = (
+        [run.pieces["islands"].get("figures", {}) for run in books.runs[1:]],
+        [len(test) for _, test in books.splits[1:]],
+    )
+    for metric in own[0]:
+        values = [figures[metric] for figures in own]
         rows.append(("islands", metric, float(np.average(values, weights=sizes)), float(np.std(values, ddof=1))))
     return _table([dict(zip(("method", "metric", "value", "spread"), row, strict=True)) for row in rows])
 
 
-def _held_out(study: "Study") -> Tree:
-    table, done = study.table, study.assessments
-    labels = [table.labels[assessment.test] for assessment in done]
+def _held_out(books: Books) -> Tree:
+    table, folds = books.study.table, books.folds
     scores = [
         {"fold": fold, "method": method} | figures
-        for method in done[0].guesses
-        for fold, figures in enumerate(_scores(study, method, 1), 1)
+        for method in _METHODS
+        for fold, figures in zip(folds, _scores(books, method, 1), strict=True)
     ]
-    rows = np.concatenate([assessment.test for assessment in done])
+    rows, predicted, probabilities = _pooled(books, "islands", folds)
     predictions = {
-        "fold": np.repeat(np.arange(1, len(done) + 1), [len(truth) for truth in labels]),
+        "fold": np.repeat(folds, [len(books.splits[fold][1]) for fold in folds]),
         "row": rows,
-        "label": np.concatenate(labels),
-        "prediction": np.concatenate([assessment.guesses["islands"][0] for assessment in done]),
-        "probability": np.concatenate([assessment.guesses["islands"][1] for assessment in done]),
+        "label": table.labels[rows],
+        "prediction": predicted,
+        "probability": probabilities,
     } | ({"id": _texts(table.row_ids)[rows]} if table.row_ids else {})
-    choices = study.choices[1:]
+    choices = [books.runs[fold].choice for fold in folds]
     return {
         "scores": _table(scores),
-        "estimates": _estimates(study) if len(done) == len(study.splits) else {},
+        "estimates": _estimates(books) if len(folds) == len(books.runs) - 1 else {},
         "predictions": predictions,
         "folds": {
-            "fold": np.arange(1, len(done) + 1),
+            "fold": np.array(folds),
             "size": np.array([len(choice.subset) for choice in choices]),
             "loss": np.array([choice.loss for choice in choices]),
             "cost": np.array([choice.cost for choice in choices]),
@@ -130,49 +158,58 @@ def _held_out(study: "Study") -> Tree:
     }
 
 
-def _features(study: "Study", answer: "Answer") -> Tree:
-    times, rises = np.zeros((2, len(study.table.names)))
-    for choice, assessment in zip(study.choices[1:], study.assessments, strict=True):
-        times[list(choice.subset)] += 1
-        rises[list(choice.subset)] += assessment.importance
+def _features(books: Books) -> Tree:
+    names, done = books.study.table.names, [books.runs[fold] for fold in books.folds]
+    times, rises = np.zeros((2, len(names)))
+    for run in done:
+        times[list(run.choice.subset)] += 1
+        rises[list(run.choice.subset)] += run.pieces["islands"]["importance"]
     with np.errstate(invalid="ignore"):
-        figures = {"frequency": times / len(study.assessments), "importance": rises / times}
-    return {"name": _texts(study.table.names), "relevance": answer.relevance} | figures
+        figures = {"frequency": times / len(done), "importance": rises / times}
+    return {"name": _texts(names), "relevance": books.runs[0].pieces["relevance"]["values"]} | figures
 
 
-def record(study: "Study", status: str, digest: str, starts: Tree) -> Tree:
-    answer, front, voyages = study.answer(), study.voyages[0].front, study.voyages
-    islands = roster(study.settings, 0, len(study.table.labels))
-    tree = checkpoint.save(voyages)
+def _answer(study: Study, run: Run) -> Tree:
+    """From the run on all rows."""
+    front, point, pairs = run.search.front, run.choice, run.pieces.get("stand_ins")
+    stand_ins = [pairs["feature"][pairs["place"] == place] if pairs else () for place in range(len(point.subset))]
+    return {
+        "findings": {
+            name: {
+                key: ragged(list(map(unpack, column))) if column.ndim == 2 else column for key, column in table.items()
+            }
+            for name, table in run.pieces.get("findings", {}).items()
+        },
+        "selected": {"feature": np.array(point.subset), "stand_ins": ragged(stand_ins)},
+        "front": {
+            "size": np.array([len(one.subset) for one in front]),
+            **{name: np.array([getattr(one, name) for one in front]) for name in ("loss", "cost", "island", "epoch")},
+            "features": ragged([one.subset for one in front]),
+            "chosen": np.array([one == point for one in front]),
+        },
+    } | ({"model": _model(study, run)} if "model" in run.pieces else {})
+
+
+def record(books: Books, status: str) -> Tree:
+    study, runs = books.study, books.runs
+    tree, islands = checkpoint.save(study, runs), roster(study.settings, 0, len(study.target))
     evaluations = np.bincount(tree["history"]["island"], tree["history"]["evaluations"])
     candidates = len(study.constraints.free) + len(study.constraints.include)
     return tree | {
         "status": status,
+        "progress": share_done(study, runs),
+        "elapsed": books.elapsed,
         "job": study.settings.model_dump_json(),
-        "seconds": sum(voyage.seconds for voyage in voyages),
+        "seconds": float(tree["searches"]["seconds"].sum()),
         "evaluations": float(evaluations.sum()),
-        "stability": stability([choice.subset for choice in study.choices[1:]], candidates),
-        "starts": starts,
-        "findings": {
-            name: {key: ragged(column) if isinstance(column, list) else column for key, column in found.items()}
-            for name, found in answer.findings.items()
-        },
-        "data": _data(study, digest),
-        "features": _features(study, answer),
-        "selected": {"feature": np.array(answer.point.subset), "stand_ins": ragged(answer.stand_ins)},
-        "front": {
-            "size": np.array([len(point.subset) for point in front]),
-            **{
-                name: np.array([getattr(point, name) for point in front])
-                for name in ("loss", "cost", "island", "epoch")
-            },
-            "features": ragged([point.subset for point in front]),
-            "chosen": np.array([point == answer.point for point in front]),
-        },
+        "stability": stability([runs[fold].choice.subset for fold in books.folds], candidates),
+        "starts": books.starts,
+        "data": _data(study, books.digest),
+        "features": _features(books),
         "islands": {
             item.name: np.array([getattr(island, item.name) for island in islands]) for item in fields(Island)[1:]
         }
         | {"evaluations": evaluations},
-        **({"model": _model(answer.predictor, answer)} if answer.predictor else {}),
-        **(_held_out(study) if study.assessments else {}),
+        **_answer(study, runs[0]),
+        **(_held_out(books) if books.folds else {}),
     }

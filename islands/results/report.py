@@ -10,9 +10,11 @@ import pandas as pd
 import yaml
 
 from islands.methods import kinds
+from islands.models.model import EXPORTS
 from islands.results import plots, summary
-from islands.results.result import Result
+from islands.results.tables import Tables
 
+_MODEL_SECTIONS = {"svm": "swarm", "rules": "coevolution", "perceptron": "perceptron"}  # which hold their settings
 _PIXELS_AN_INCH = 96
 _FORMS = ("rules", "assembly")  # not C, which holds each feature's least and greatest value: those are rows' values
 _NOISE = {  # by whether each of two gaps is clear
@@ -23,13 +25,13 @@ _NOISE = {  # by whether each of two gaps is clear
 }
 
 
-def _image(result: Result, name: str) -> dict[str, Any]:
+def _image(result: Tables, name: str) -> dict[str, Any]:
     figure = plots.draw(result, name)
     source = "data:image/svg+xml;base64," + base64.b64encode(plots.as_svg(figure)).decode()
     return {"source": source, "width": round(figure.get_figwidth() * _PIXELS_AN_INCH)}
 
 
-def _lead(result: Result, metric: str, baseline: str) -> tuple[float, bool]:
+def _lead(result: Tables, metric: str, baseline: str) -> tuple[float, bool]:
     """How far the chosen features are ahead of a baseline, and whether that is over two standard errors.
 
     The error is Nadeau and Bengio's (2003), which allows for the training rows that folds share.
@@ -41,7 +43,7 @@ def _lead(result: Result, metric: str, baseline: str) -> tuple[float, bool]:
     return lead, bool(abs(lead) > 2 * error)
 
 
-def _verdict(result: Result) -> dict[str, Any]:
+def _verdict(result: Tables) -> dict[str, Any]:
     """The figure that the job aims at, and how it compares with the baselines'."""
     metric = "accuracy" if result.job["select"]["metric"] == "accuracy" else "balanced_accuracy"
     leads, clear = zip(*(_lead(result, metric, name) for name in ("all_features", "f_test", "majority")), strict=True)
@@ -54,14 +56,14 @@ def _verdict(result: Result) -> dict[str, Any]:
     }
 
 
-def _by_class(result: Result) -> pd.DataFrame:
+def _by_class(result: Tables) -> pd.DataFrame:
     counts = result.confusion
     hits = counts.to_numpy().diagonal()
     table = pd.DataFrame({"rows": result.classes, "found": hits / counts.sum(axis=1), "right": hits / counts.sum()})
     return table.sort_values("found", kind="stable")
 
 
-def _contributions(result: Result) -> pd.DataFrame:
+def _contributions(result: Tables) -> pd.DataFrame:
     islands, moves = result.islands, result.migrations
     counts = {
         "points of the front": result.front["island"].value_counts(),
@@ -74,13 +76,13 @@ def _contributions(result: Result) -> pd.DataFrame:
     return table.fillna(0).convert_dtypes().rename_axis("island").reset_index()
 
 
-def _job_text(result: Result) -> str:
+def _job_text(result: Tables) -> str:
     """Every key in use, since defaults may change. Files go by name alone, as their folders are private."""
     files = {key: Path(path).name for key, path in summary.input_files(result).items()}
     job: dict[str, Any] = result.job | {
         "data": {key: value for key, value in (result.job["data"] | files).items() if value}
     }
-    used = {"elm", *job["islands"]["kinds"], kinds.REFEREES[job["referee"]], kinds.MODELS[job["model"]]}
+    used = {"elm", *job["islands"]["kinds"], kinds.referees().get(job["referee"]), _MODEL_SECTIONS.get(job["model"])}
     job = {key: value for key, value in job.items() if key in used or key not in kinds.KINDS}
     document = yaml.SafeDumper(None, default_flow_style=True, sort_keys=False).represent_data(job)
     document.flow_style = False  # a line for each section
@@ -95,7 +97,7 @@ def _cell(value: Any) -> str:
     return f"{value:,}" if type(value) is int else str(value)
 
 
-def render(result: Result) -> str:
+def render(result: Tables) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("islands.results", "."),
         autoescape=True,
@@ -104,7 +106,7 @@ def render(result: Result) -> str:
         lstrip_blocks=True,
     )
     templates.filters["cell"] = _cell
-    forms = [form for form in _FORMS if kinds.EXPORTS[form] == result.job["model"] and result.has_model]
+    forms = [form for form in _FORMS if EXPORTS[form] == result.job["model"] and result.has_model]
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from islands.io.spelling import counted
-from islands.results.result import Result
+from islands.results.tables import Tables
 from islands.targets.scores import METRICS
 
 METHODS = {
@@ -38,7 +38,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_json(result: Result) -> str:
+def as_json(result: Tables) -> str:
     done, left = progress(result)
     summary = {
         "status": result.status,
@@ -57,6 +57,7 @@ def as_json(result: Result) -> str:
         "stability": result.stability,
         "evaluations": round(result.evaluations),
         "seconds": result.seconds,
+        "elapsed": result.elapsed,
         "islands": result.islands.round({"evaluations": 0}).astype({"evaluations": int}).to_dict("records"),
         "findings": {name: table.to_dict("records") for name, table in result.findings.items()},
         "notes": result.notes,
@@ -64,14 +65,9 @@ def as_json(result: Result) -> str:
     return json.dumps(_plain(summary), indent=2)
 
 
-def progress(result: Result) -> tuple[float, float]:
-    """The share of the epochs that is done, and the seconds left. Searches to come are taken to be like those over."""
-    if result.status == "finished":
-        return 1.0, 0.0
-    epochs, evaluate = result.searches["epoch"], result.job["evaluate"]
-    usual = epochs.iloc[:-1].mean() if len(epochs) > 1 else result.job["budget"]["epochs"]
-    left = max(usual - epochs.iloc[-1], 1) + usual * (1 + evaluate["folds"] * evaluate["repeats"] - len(epochs))
-    return float(epochs.sum() / (epochs.sum() + left)), float(result.seconds * left / epochs.sum())
+def progress(result: Tables) -> tuple[float, float]:
+    """The share of the work that is done, and the seconds left."""
+    return result.progress, result.elapsed * (1 - result.progress) / result.progress
 
 
 def duration(seconds: float) -> str:
@@ -84,24 +80,24 @@ def duration(seconds: float) -> str:
     )
 
 
-def input_files(result: Result) -> dict[str, str]:
+def input_files(result: Tables) -> dict[str, str]:
     """The files that the job names, by their key in its `data` section."""
     data = result.job["data"]
     return {key: data[key] for key in ("path", "labels", "annotation", "costs") if data[key]}
 
 
-def progress_sentence(result: Result) -> str:
+def progress_sentence(result: Tables) -> str:
     done, left = progress(result)
-    return f"{done:.0%} done, about {duration(left)} of searching left. This is the best so far."
+    return f"{done:.0%} done, about {duration(left)} left. This is the best so far."
 
 
-def _state(result: Result) -> str:
+def _state(result: Tables) -> str:
     going_on = f"To go on, repeat the command with --resume --out {shlex.quote(str(result.path))}"
     advice = f"It is still running, or was killed. {going_on}" if result.status == "running" else going_on
     return f"UNFINISHED: {progress_sentence(result)}\n{advice}"
 
 
-def _data(result: Result) -> str:
+def _data(result: Tables) -> str:
     classes = [f"{name} ({count:,})" for name, count in result.classes.items()]
     listed = ", ".join(classes) if len(classes) <= 6 else f"{len(classes)} classes"
     rows, features = result.shape
@@ -109,7 +105,7 @@ def _data(result: Result) -> str:
     return printable(f"{rows:,} rows, {counted(features, 'feature')}. Target {result.target!r}: {listed}.{positive}")
 
 
-def cost_phrase(result: Result) -> str:
+def cost_phrase(result: Tables) -> str:
     budget = result.job["select"]["max_cost"]
     within = "" if budget is None else f" within a budget of {budget:,.10g}"
     return f", at a cost of {result.cost:,.10g}{within}" if result.job["data"]["costs"] else ""
@@ -119,7 +115,7 @@ def listed(names: list[str], most: int = 8) -> str:
     return printable(", ".join(names[:most]) + (", ..." if names[most:] else ""))
 
 
-def finding_sentences(result: Result) -> dict[str, str]:
+def finding_sentences(result: Tables) -> dict[str, str]:
     """A line for each of the island kinds' tables that can be put in one."""
     found, lines = {name: table for name, table in result.findings.items() if len(table)}, {}
     if "reducts" in found:
@@ -140,16 +136,16 @@ def finding_sentences(result: Result) -> dict[str, str]:
     return lines
 
 
-def stability_sentence(result: Result) -> str:
+def stability_sentence(result: Tables) -> str:
     verdict = "the folds chose much the same features"
     if result.stability < 0.75:
         verdict = "the folds partly agree" if result.stability >= 0.4 else "the folds often chose other features"
     return f"Stability {result.stability:.2f} (1 is always the same choice, 0 is chance): {verdict}."
 
 
-def effort_sentence(result: Result) -> str:
+def effort_sentence(result: Tables) -> str:
     islands, subsets = counted(len(result.islands), "island"), counted(round(result.evaluations), "subset")
-    return f"{islands} scored {subsets} in {duration(result.seconds)} of searching."
+    return f"{islands} scored {subsets} in {duration(result.elapsed)}."
 
 
 def printable(text: str) -> str:
@@ -162,7 +158,7 @@ def _aligned(rows: list[list[str]]) -> str:
     return "\n".join("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _features(result: Result) -> str:
+def _features(result: Tables) -> str:
     chosen, folds = result.chosen, len(result.folds)
     columns = {"feature": chosen["name"].tolist()}
     if folds:
@@ -187,18 +183,18 @@ def figure_text(metric: str, value: float, spread: float = math.nan) -> str:
     return f"{value * scale:.{digits}f}{unit}" + ("" if math.isnan(spread) else f" ± {spread * scale:.{digits}f}")
 
 
-def shown_metrics(result: Result) -> list[str]:
+def shown_metrics(result: Tables) -> list[str]:
     """The usual four, then sensitivity and specificity if there are two classes, and the model's own figures."""
     left_out = () if len(result.classes) == 2 else ("sensitivity", "specificity")
     return [metric for metric in result.holdout if metric not in left_out]
 
 
-def held_out_texts(result: Result, method: str) -> dict[str, str]:
+def held_out_texts(result: Tables, method: str) -> dict[str, str]:
     spreads = result.figures(method, "spread")
     return {metric: figure_text(metric, value, spreads[metric]) for metric, value in result.figures(method).items()}
 
 
-def caveats(result: Result) -> list[str]:
+def caveats(result: Tables) -> list[str]:
     """What keeps the held-out figures from being read at face value."""
     cases = {
         "The baselines ignore the prices, and may cost far more.": result.job["data"]["costs"],
@@ -207,7 +203,7 @@ def caveats(result: Result) -> list[str]:
     return [sentence for sentence, applies in cases.items() if applies]
 
 
-def _held_out(result: Result) -> str:
+def _held_out(result: Tables) -> str:
     texts = {method: held_out_texts(result, method) for method in METHODS}
     rows = [["", *map(title, _SHOWN_METRICS)]]
     rows += [[name, *(texts[method][metric] for metric in _SHOWN_METRICS)] for method, name in METHODS.items()]
@@ -236,7 +232,7 @@ def cohort_text(figures: pd.DataFrame, rows: int) -> str:
     return f"{heading}\nFor each class against the rest:\n{_aligned(table)}"
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Tables) -> str:
     parts = [] if result.status == "finished" else [_state(result)]
     notes = [textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in result.notes]
     parts += ["\n".join([_data(result), *notes]), _features(result)]

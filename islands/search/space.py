@@ -17,6 +17,18 @@ class Prices(NamedTuple):
         return max(self.own.mean() + self.overhead.mean(), 1e-9)
 
 
+class Constraints(NamedTuple):
+    """What the job allows, before any row has been looked at. The fields are as in a Space."""
+
+    least: int
+    most: int
+    include: np.ndarray
+    free: np.ndarray
+    prices: Prices
+    max_cost: float
+    cheapest: np.ndarray
+
+
 class Space(NamedTuple):
     least: int
     most: int

@@ -1,114 +1,96 @@
-"""After a search: the model on the chosen features, and how it and the baselines do on held-out rows."""
+"""The model on a run's chosen features, and how it does on the held-out rows."""
 
-from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from islands.compiled.randomness import derive
-from islands.io.table import Table
-from islands.methods import kinds
 from islands.models.classifier import train
-from islands.models.predictor import Predictor, takes_raw
+from islands.models.model import model_named
+from islands.models.predictor import Predictor
 from islands.models.training import Training
-from islands.prepare.encoding import Encoding
-from islands.prepare.preparation import dense, encode_columns
+from islands.parallel import halting
+from islands.parallel.plans import Plan, call
+from islands.prepare.preparation import dense
+from islands.prepare.problem import columns_of, gather
 from islands.search.front import Point
-from islands.study.selection import Selection
+from islands.study.preparation import Fold
+from islands.study.study import Study
+from islands.targets.classification import Classification
+from islands.targets.target import Guess, Target
 
-Guess = tuple[np.ndarray, np.ndarray]  # classes and probabilities
-_MOST_COLUMNS = 300  # the all-features baseline sees a wider table through so many principal components
-_BASIS_ROWS = 1500
+Piece = dict[str, Any]  # a finished piece of work: arrays, numbers and texts, and dicts of them
 _IMPORTANCE_ROWS = 5000
 
 
-@dataclass(frozen=True)
-class Assessment:
-    test: np.ndarray  # rows of the table
-    guesses: dict[str, Guess]  # by method
-    importance: np.ndarray  # for each chosen feature
-    figures: dict[str, float]  # the model's own, such as the share of rows that it defers
+def as_piece(guess: Guess) -> Piece:
+    return {"prediction": guess[0], "probability": guess[1]}
 
 
-def _training(selection: Selection, x: np.ndarray) -> Training:
-    task = selection.task
-    seed = derive(task.settings.seed, task.fold, "model")
-    return Training(x, task.problem.labels, task.problem.class_weights, task.problem.group_starts, seed)
+def guess_in(piece: Piece) -> Guess:
+    return piece["prediction"], piece["probability"]
 
 
-def fit_predictor(table: Table, selection: Selection, subset: tuple[int, ...], payload: tuple[int, ...]) -> Predictor:
-    settings, features = selection.task.settings, np.array(subset)
-    model = "elm" if settings.model == "program" and not payload else settings.model  # a baseline has no program
-    encoding, raw = selection.encoding.of(features), dense(table, selection.rows, features)
-    levels = {place: table.levels[feature] for place, feature in enumerate(subset) if feature in table.levels}
-    training = _training(selection, raw if takes_raw(model) else encoding(raw))
-    training = replace(training, positive=table.positive, text=tuple(levels), payload=payload)
-    return Predictor([table.names[feature] for feature in subset], levels, encoding, train(training, settings, model))
+def encoded(fold: Fold, features: np.ndarray, rows: int) -> np.ndarray:
+    """(rows, columns): some features on the fold's first training rows."""
+    columns = fold.search.problem.columns
+    return gather(columns, columns_of(columns, features)[0], 0, rows).T
 
 
-def _all_features(table: Table, selection: Selection, test: np.ndarray) -> np.ndarray:
-    """The training rows and then the test rows, on every allowed feature."""
-    rows, kept = np.append(selection.rows, test), np.isin(selection.encoding.feature, selection.allowed)
-    columns = encode_columns(table, rows, Encoding(*(field[kept] for field in selection.encoding)))
-    if len(columns.blanks):
-        shifted = columns.values - np.repeat(columns.blanks, np.diff(columns.starts))
-        x = sparse.csc_array((shifted, columns.rows, columns.starts), (len(rows), kept.sum())).tocsr()
-    else:
-        x = columns.values.reshape(-1, len(rows)).T
-    if x.shape[1] <= _MOST_COLUMNS:
-        return x.toarray() + columns.blanks if sparse.issparse(x) else x
-    basis = x[: min(len(selection.rows), _BASIS_ROWS)]
-
-    def products(block: np.ndarray) -> np.ndarray:
-        return (block @ basis.T).toarray() if sparse.issparse(block) else block @ basis.T
-
-    gram = products(basis).astype(float)
-    means = gram.mean(axis=0)
-    variances, axes = np.linalg.eigh(gram - means - means[:, None] + means.mean())
-    top = np.argsort(-variances)[: np.clip(np.sum(variances > 1e-5 * variances[-1]), 1, _MOST_COLUMNS)]
-    axes = (axes[:, top] - axes[:, top].mean(axis=0)) / np.sqrt(np.maximum(variances[top], 1e-9))
-    blocks = [(products(x[start : start + 4096]) - means) @ axes for start in range(0, len(rows), 4096)]
-    return np.vstack(blocks).astype(np.float32)
+def training_on(fold: Fold, x: np.ndarray, text: tuple[int, ...] = (), payload: tuple[int, ...] = ()) -> Training:
+    problem, seed = fold.search.problem, derive(fold.search.settings.seed, fold.search.fold, "model")
+    assert isinstance(problem.target, Classification), "every model is a classifier"
+    return Training(x, problem.target, problem.group_starts, seed, text, payload)
 
 
-def _importance(
-    predictor: Predictor, known: np.ndarray, values: np.ndarray, labels: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """The rise in held-out Brier loss when a feature is withheld, and filled in from the others by least squares."""
-    known, x = predictor.encoding(known).astype(float), predictor.inputs(values)
-    precision, truth = np.linalg.inv(known.T @ known + np.eye(known.shape[1])), np.eye(len(weights))[labels]
+def fit_predictor(study: Study, fold: Fold, subset: tuple[int, ...], payload: tuple[int, ...] = ()) -> Plan[Predictor]:
+    table, name, features = study.table, study.settings.model, np.array(subset)
+    name = name if payload else model_named(name).without_payload or name
+    text = tuple(place for place, feature in enumerate(subset) if feature in table.levels)
+    x = dense(table, fold.rows, features) if model_named(name).takes_raw else encoded(fold, features, len(fold.rows))
+    classifier = yield from train(training_on(fold, x, text, payload), study.settings, name)
+    return Predictor.on(table, subset, fold.encoding.of(features), classifier)
 
-    def loss(rows: np.ndarray) -> float:
-        errors = np.sum((predictor.classifier(rows)[1] - truth) ** 2, axis=1) / 2
-        return np.average(errors, weights=weights[labels] + 1e-9)
 
-    rises = np.full(values.shape[1], -loss(x))
+def _importance(predictor: Predictor, known: np.ndarray, values: np.ndarray, target: Target) -> np.ndarray:
+    """The rise in held-out loss when a feature is withheld, and filled in from the others by least squares."""
+    x, takes_raw = predictor.inputs(values), model_named(predictor.classifier.model).takes_raw
+    precision = np.linalg.inv(known.T @ known + np.eye(known.shape[1]))
+    rises = np.full(values.shape[1], -target.loss(predictor.classifier(x)))
     for place in range(len(rises)):
+        halting.check()
         own, filled = predictor.encoding.feature == place, x.copy()
-        if takes_raw(predictor.classifier.model):
+        if takes_raw:
             filled[:, place] = np.nan
         else:
             filled[:, own] -= x @ precision[:, own] @ np.linalg.inv(precision[np.ix_(own, own)])
-        rises[place] += loss(filled)
+        rises[place] += target.loss(predictor.classifier(filled))
     return rises
 
 
-def assess(table: Table, selection: Selection, answer: Point, test: np.ndarray) -> Assessment:
-    task, features, filtered = selection.task, np.array(answer.subset), np.sort(selection.allowed[: len(answer.subset)])
-    predictor, values = fit_predictor(table, selection, answer.subset, answer.payload), dense(table, test, features)
-    shares = np.bincount(task.problem.labels, minlength=len(table.classes)) / len(selection.rows)
-    every, labels = _all_features(table, selection, test), table.labels[test]
-    guesses = {
-        "islands": predictor(values),
-        "all_features": train(_training(selection, every[: -len(test)]), task.settings, "elm")(every[-len(test) :]),
-        "f_test": fit_predictor(table, selection, tuple(filtered.tolist()), ())(dense(table, test, filtered)),
-        "majority": (np.full(len(test), shares.argmax()), np.tile(shares, (len(test), 1))),
-    }
-    known, some = (
-        dense(table, selection.rows[:_IMPORTANCE_ROWS], features),
-        slice(0, None, len(test) // _IMPORTANCE_ROWS + 1),
+def _importance_on(
+    study: Study, fold: Fold, predictor: Predictor, features: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    some, known = (
+        test[:: len(test) // _IMPORTANCE_ROWS + 1],
+        encoded(fold, features, min(len(fold.rows), _IMPORTANCE_ROWS)),
     )
-    importance = _importance(predictor, known, values[some], labels[some], task.problem.class_weights)
-    model, arrays = kinds.model(task.settings.model), predictor.classifier.arrays
-    figures = model.figures(arrays, predictor.inputs(values), labels) if hasattr(model, "figures") else {}
-    return Assessment(test, guesses, importance, figures)
+    target = study.target[some].weighted_like(fold.search.problem.target)
+    return _importance(predictor, known.astype(float), dense(study.table, some, features), target)
+
+
+def predict(study: Study, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Piece:
+    """With the model's own figures, such as the share of rows that it defers."""
+    values, classifier = dense(study.table, test, features), predictor.classifier
+    labels = study.target[test].classes.labels
+    figures = model_named(classifier.model).figures(classifier.arrays, predictor.inputs(values), labels)
+    return as_piece(predictor(values)) | {"figures": figures}
+
+
+def assess(study: Study, fold: Fold, point: Point, test: np.ndarray) -> Plan[Piece]:
+    predictor, features = (yield from fit_predictor(study, fold, point.subset, point.payload)), np.array(point.subset)
+    piece, importance = yield [
+        call(predict, study, predictor, features, test),
+        call(_importance_on, study, fold, predictor, features, test),
+    ]
+    return piece | {"importance": importance}

@@ -6,22 +6,18 @@ from itertools import cycle, islice
 import numpy as np
 
 from islands.compiled.randomness import derive
-from islands.methods.berth import Berth, Bulletin, Task
 from islands.methods.coevolution.decisions import attributes_of, decisions_of, is_referee, is_sampled, prepare
 from islands.methods.coevolution.mapreduce import check
 from islands.methods.coevolution.objective import RoughReferee, Shortfall
 from islands.methods.coevolution.reducts import CORE, findings, verify
 from islands.methods.coevolution.search import cooperate
 from islands.methods.coevolution.shares import part_of, settle
-from islands.methods.ranks import Ranks
+from islands.methods.method import Method, Search
+from islands.parallel.plans import Plan, run_here
+from islands.search.epoch import SHORTLIST, Epoch, EpochResult, State
 from islands.search.front import Point
 from islands.search.space import Space
-from islands.search.turn import SHORTLIST, Harvest, State, Turn
 from islands.settings import Settings
-
-__all__ = ["confer", "epoch", "findings", "prepare", "price", "referee", "rehearse"]
-
-PACE = 0.86
 
 
 def price(space: Space, settings: Settings) -> Space:
@@ -36,52 +32,65 @@ def price(space: Space, settings: Settings) -> Space:
     return space._replace(prices=space.prices._replace(own=bits))
 
 
-def _objective(berth: Berth, notice: State) -> Shortfall:
-    task, table = berth.task, decisions_of(berth.task)
-    if is_sampled(task):
-        table = table.on(np.union1d(np.arange(task.settings.section("coevolution").sample), notice.get("refuters", 0)))
-    elif not is_referee(task) and len(berth.rows) < len(table.labels):
-        first = berth.rows.start % (len(table.labels) - len(berth.rows) + 1)
-        table = table.on(slice(first, first + len(berth.rows)))
-    return Shortfall(table, len(task.problem.labels))
+def _objective(search: Search, epoch: Epoch) -> Shortfall:
+    table = decisions_of(search)
+    if is_sampled(search):
+        table = table.on(
+            np.union1d(np.arange(search.settings.section("coevolution").sample), epoch.notice.get("refuters", 0))
+        )
+    elif not is_referee(search) and len(epoch.rows) < len(table.labels):
+        first = epoch.rows.start % (len(table.labels) - len(epoch.rows) + 1)
+        table = table.on(slice(first, first + len(epoch.rows)))
+    return Shortfall(table, len(search.problem.target))
 
 
-def _free(task: Task) -> np.ndarray:
-    return attributes_of(task)[len(task.space.include) :]
+def _free(search: Search) -> np.ndarray:
+    return attributes_of(search)[len(search.space.include) :]
 
 
-def epoch(berth: Berth, turn: Turn) -> tuple[Harvest, Shortfall]:
-    task, notice = berth.task, berth.bulletin.notices.get("coevolution", {})
-    islands, objective = task.settings.islands, _objective(berth, notice)
+def run_epoch(search: Search, epoch: Epoch) -> EpochResult:
+    notice = epoch.notice
+    islands, objective = search.settings.islands, _objective(search, epoch)
     peers = list(islice(cycle(islands.kinds), islands.total)).count("coevolution")
-    part = part_of(notice, _free(task), berth.island.nth, peers, task.settings.section("coevolution").population)
-    harvest = cooperate(objective, turn, part)
-    kept = slice(None if is_referee(task) else -SHORTLIST, None)
+    part = part_of(notice, _free(search), epoch.island.nth, peers, search.settings.section("coevolution").population)
+    result = cooperate(objective, search.space, epoch, part)
+    kept = slice(None if is_referee(search) else -SHORTLIST, None)
     return replace(
-        harvest,
-        state=harvest.state | ({CORE: notice[CORE]} if CORE in notice else {}),
-        post=harvest.post | {"island": np.array(berth.island.index)},
-        candidates=harvest.candidates[kept],
-        losses=harvest.losses[kept],
-    ), objective
+        result,
+        state=result.state | ({CORE: notice[CORE]} if CORE in notice else {}),
+        message=result.message | {"island": np.array(epoch.island.index)},
+        candidates=result.candidates[kept],
+        losses=result.losses[kept],
+    )
 
 
-def referee(task: Task, seed: int) -> RoughReferee:
-    table, is_provisional = decisions_of(task), is_sampled(task) and not task.exhaustive
-    return RoughReferee(table, task.settings.section("coevolution").sample if is_provisional else len(table.labels))
+def referee(search: Search, seed: int) -> RoughReferee:
+    table, is_provisional = decisions_of(search), is_sampled(search) and not search.exhaustive
+    return RoughReferee(table, search.settings.section("coevolution").sample if is_provisional else len(table.labels))
 
 
-def confer(
-    task: Task, bulletin: Bulletin, posts: list[State], gains: list[float], crew: Ranks
-) -> tuple[State, list[Point]]:
-    notice, seed = bulletin.notices.get("coevolution", {}), derive(task.settings.seed, task.fold, bulletin.epoch)
-    shares = settle(task.space, _free(task), notice, posts, gains, seed) if posts else {}
-    ledger, front = verify(task, bulletin, posts, crew) if is_sampled(task) else ({}, bulletin.front)
-    return shares | ledger, front
+def coordinate(
+    search: Search, epoch: int, notice: State, front: list[Point], messages: list[State], gains: list[float]
+) -> Plan[tuple[State, list[Point]]]:
+    seed, checks = derive(search.settings.seed, search.fold, epoch), State()
+    shares = settle(search.space, _free(search), notice, messages, gains, seed) if messages else {}
+    if is_sampled(search):
+        checks, front = yield from verify(search, epoch, notice, front, messages)
+    return shares | checks, front
 
 
-def rehearse(task: Task) -> None:
-    if is_referee(task):
-        crew = Ranks()
-        crew.share(task)
-        check(task, crew, attributes_of(task), True)
+def rehearse(search: Search) -> None:
+    if is_referee(search):
+        run_here(check(search, attributes_of(search), True))
+
+
+METHOD = Method(
+    run_epoch,
+    price=price,
+    prepare=prepare,
+    coordinate=coordinate,
+    findings=findings,
+    rehearse=rehearse,
+    referee=referee,
+    pace=0.86,
+)

@@ -4,19 +4,18 @@ import numpy as np
 
 from islands.methods.coevolution.counting import Decisions, score
 from islands.methods.coevolution.neighbourhood import scoring_work, walk
-from islands.methods.referee import Referee
+from islands.search.objective import Objective
 from islands.search.space import Space
 
 _CALL_WORK = 1e6  # Python's part
 
 
-class Shortfall:
+class Shortfall(Objective):
     """The lost rows of a sample, each counted by its block's impurity. It is 0 where no row is lost, and unlike the
     dependency it falls as blocks get purer, before any is pure."""
 
     def __init__(self, sample: Decisions, all_rows: int) -> None:
         self.sample, self.share = sample, len(sample.labels) / all_rows
-        self.evaluations = self.work = 0.0
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
         rows = len(self.sample.labels)
@@ -27,13 +26,14 @@ class Shortfall:
     def explore(
         self, space: Space, start: np.ndarray, limit: int, reach: np.ndarray, work: float, random: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        """The best subset at each size up to `limit`, and its loss, from a search around `start` within `reach`."""
         subsets, losses, spent = walk(self.sample, space, start, limit, reach, work, random)
         self.work, self.evaluations = self.work + _CALL_WORK + spent[0], self.evaluations + spent[1] * self.share
         met = np.flatnonzero(np.isfinite(losses[1:])) + 1
         return subsets[met], losses[met]
 
 
-class RoughReferee(Referee):
+class RoughReferee(Objective):
     """The share of the first rows that a subset loses from the whole table's positive region."""
 
     def __init__(self, table: Decisions, rows: int) -> None:

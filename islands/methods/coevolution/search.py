@@ -1,16 +1,17 @@
 """One subpopulation's epoch in a cooperative search for the cheapest subset that loses nothing."""
 
 import math
-from typing import Protocol
 
 import numpy as np
 
+from islands.methods.coevolution.objective import Shortfall
 from islands.methods.coevolution.shares import Part, archive, fitness
 from islands.parallel import halting
+from islands.search.epoch import Epoch, EpochResult
+from islands.search.objective import Objective
 from islands.search.operators import Breeding, breed
 from islands.search.space import Space
 from islands.search.subsets import costs, draw, nearest, undominated
-from islands.search.turn import Harvest, Objective, Turn
 
 ARCHIVE, _MEMBERS, _PENALTY = "reduct_archive", "reduct_members", "reduct_penalty"
 _LEAST_PENALTY, _MOST_PENALTY = 1 / 64, 4.0
@@ -19,13 +20,6 @@ _ROUND_WORK = 1e9  # between two looks for a signal
 _OWN_WORK = 2.4e7  # of the Python in an epoch
 _PROBES = 4  # pairs of features tested for interaction
 _SYNERGY = 0.05  # a pair interacts if it gains this share of the loss more than its two features do apart
-
-
-class Explorer(Objective, Protocol):
-    def explore(
-        self, space: Space, start: np.ndarray, limit: int, reach: np.ndarray, work: float, random: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The best subset at each size up to `limit`, and its loss, from a search around `start` within `reach`."""
 
 
 def _share_space(space: Space, share: np.ndarray) -> Space:
@@ -57,16 +51,16 @@ def _links(objective: Objective, part: Part, elite: np.ndarray, generator: np.ra
     return pairs[losses[2::3] + losses[3::3] - losses[1::3] - losses[0] > _SYNERGY * losses[0]]
 
 
-def cooperate(objective: Explorer, turn: Turn, part: Part) -> Harvest:
-    random, generator = turn.random, np.random.default_rng(turn.random)
-    space = turn.space._replace(least=max(1, len(turn.space.include)))  # the caller fills up what is too short
-    own, penalty = _share_space(space, part.features[part.owned]), float(turn.state.get(_PENALTY, [1.0])[0])
-    subsets = np.concatenate([turn.arrivals, turn.state.get(ARCHIVE, draw(space, 1, 2, random)), *part.elites])
-    losses, members = objective(subsets), nearest(own, turn.state.get(_MEMBERS, subsets), random)
+def cooperate(objective: Shortfall, space: Space, epoch: Epoch, part: Part) -> EpochResult:
+    random, generator = epoch.random, np.random.default_rng(epoch.random)
+    space = space._replace(least=max(1, len(space.include)))  # the caller fills up what is too short
+    own, penalty = _share_space(space, part.features[part.owned]), float(epoch.state.get(_PENALTY, [1.0])[0])
+    subsets = np.concatenate([epoch.arrivals, epoch.state.get(ARCHIVE, draw(space, 1, 2, random)), *part.elites])
+    losses, members = objective(subsets), nearest(own, epoch.state.get(_MEMBERS, subsets), random)
     links, reach = _links(objective, part, subsets[-1], generator), _reach(part, subsets, generator)
     seen, rates = np.zeros(256, np.uint64), Breeding(part.members, 0.6, 0.5, False, np.empty(0, np.int64))
     met = np.arange(len(subsets))
-    rounds = math.ceil(turn.work / _ROUND_WORK)
+    rounds = math.ceil(epoch.work / _ROUND_WORK)
     for left in range(rounds, 0, -1):
         halting.check()
         elites = subsets[met][archive(space, subsets[met], losses[met], penalty)]
@@ -79,17 +73,18 @@ def cooperate(objective: Explorer, turn: Turn, part: Part) -> Harvest:
         order = np.argsort(fitness(space.prices, *found[1], penalty), kind="stable")[: part.members]
         members = members[order]
         # The best member is made whole, and then the best elite looks for better at its own size.
-        work = (turn.work - _OWN_WORK - objective.work) / left / 2
+        work = (epoch.work - _OWN_WORK - objective.work) / left / 2
         for start, limit in ((completed[order[0]], space.most), (elites[0], int(np.sum(elites[0] >= 0)))):
             found.append(objective.explore(space, start, limit, reach, work, random))
         subsets, losses = (np.concatenate(column) for column in zip(*found, strict=True))
         kept, front = archive(space, subsets, losses, penalty), undominated(costs(space.prices, subsets), losses)
         met = np.append(kept, front[~_among(front, kept)])
     best = float(fitness(space.prices, subsets[kept], losses[kept], 1.0).min())
-    admitted = turn.arrived_in(subsets[kept])
+    admitted = epoch.arrived_in(subsets[kept])
     # The penalty keeps the best elite near the line between the subsets that lose something and those that do not.
     penalty = min(max(penalty * (2 if losses[kept[0]] > 0 else 0.5), _LEAST_PENALTY), _MOST_PENALTY)
     state = {ARCHIVE: subsets[kept], _MEMBERS: members, _PENALTY: np.array([penalty])}
-    post = {"subsets": subsets[met], "losses": losses[met], "links": links}
-    post |= {"best": np.array(best), "penalty": np.array(penalty)}
-    return Harvest(state, subsets[kept], losses[kept[0]], subsets[met[::-1]], losses[met[::-1]], admitted, post=post)
+    message = {"subsets": subsets[met], "losses": losses[met], "links": links}
+    message |= {"best": np.array(best), "penalty": np.array(penalty)}
+    elites, loss, met = subsets[kept], losses[kept[0]], met[::-1]
+    return EpochResult(state, elites, loss, subsets[met], losses[met], admitted, objective.evaluations, message=message)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.compiled.jit import kernel
+from islands.search.epoch import State
 from islands.search.space import Prices, Space
 from islands.search.subsets import costs, key_of, size_of
-from islands.search.turn import State
 
 _ARCHIVE_ROOM = 10
 _CROWDING = 0.5  # features' worth of penalty for each better elite in the same cell
@@ -96,15 +96,17 @@ def reassign(
 
 
 def settle(
-    space: Space, features: np.ndarray, notice: State, posts: list[State], gains: list[float], seed: int
+    space: Space, features: np.ndarray, notice: State, messages: list[State], gains: list[float], seed: int
 ) -> State:
-    """The next notice, from the subpopulations' posts and what each gained for the front."""
-    bests, penalty = (np.array([post[name] for post in posts]) for name in ("best", "penalty"))
-    links = np.concatenate([notice.get("links", posts[0]["links"][:0]), *(post["links"] for post in posts)])
+    """The next notice, from the subpopulations' messages and what each gained for the front."""
+    bests, penalty = (np.array([message[name] for message in messages]) for name in ("best", "penalty"))
+    links = np.concatenate([notice.get("links", messages[0]["links"][:0]), *(message["links"] for message in messages)])
     rewards = (notice.get("rewards", 0) + np.array(gains)) / 2
     settled = np.abs(bests - notice.get("bests", np.inf)) <= _SETTLED * bests
-    owners, links = notice.get("owners", _first_owners(features, len(posts))), links[-_MOST_LINKS:]
-    subsets, losses = (np.concatenate([post[name][:_ARCHIVE_ROOM] for post in posts]) for name in ("subsets", "losses"))
+    owners, links = notice.get("owners", _first_owners(features, len(messages))), links[-_MOST_LINKS:]
+    subsets, losses = (
+        np.concatenate([message[name][:_ARCHIVE_ROOM] for message in messages]) for name in ("subsets", "losses")
+    )
     middle = float(statistics.median(penalty))
     contenders = fitness(space.prices, subsets, losses, middle).argsort(kind="stable")[:200]
     return {

@@ -24,8 +24,11 @@ class Resident:
     """A problem on the device."""
 
     def __init__(self, problem: Problem) -> None:
-        columns, self.rows = problem.columns, len(problem.labels)
-        self.labels, self.roots = xp.asarray(problem.labels), xp.asarray(np.sqrt(problem.class_weights))
+        columns, self.rows = problem.columns, len(problem.target)
+        self.labels, self.roots = (
+            xp.asarray(problem.target.classes.labels),
+            xp.asarray(np.sqrt(problem.target.classes.weights)),
+        )
         self.weights, self.is_sparse = xp.asarray(WEIGHTS), len(columns.blanks) > 0
         if self.is_sparse:  # each value's place in the dense table, and a last one at which any search ends
             places = np.repeat(np.arange(len(columns.blanks)) * self.rows, np.diff(columns.starts)) + columns.rows

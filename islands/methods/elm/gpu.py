@@ -1,6 +1,7 @@
 """Scoring on a GPU: which one, what stays on it, and how the islands' requests are cut into batches."""
 
 import math
+import threading
 import weakref
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -40,6 +41,7 @@ class _Share:
 
 
 share = _Share()
+_in_use = threading.Lock()  # `share.room` is for one batch at a time
 _residents: dict[int, batch.Resident] = {}
 
 
@@ -154,7 +156,7 @@ def serve(requests: list[Request]) -> list[np.ndarray]:
     for place in sorted(range(len(requests)), key=lambda place: (networks[place].activation, networks[place].hidden)):
         alike.setdefault(_likeness(requests[place]), []).append(place)
     losses: dict[int, np.ndarray] = {}
-    with cupy.cuda.Device(share.number):  # each thread has a current device of its own
+    with _in_use, cupy.cuda.Device(share.number):  # each thread has a current device of its own
         for places in alike.values():
             losses.update(zip(places, _within_memory([requests[place] for place in places]), strict=True))
     return [losses[place] for place in range(len(requests))]

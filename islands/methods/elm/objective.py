@@ -7,24 +7,21 @@ from islands.methods.elm import kernel
 from islands.methods.elm.layer import WEIGHTS, Network
 from islands.methods.elm.shrinkage import add_charges
 from islands.prepare.problem import Problem
+from islands.search.objective import Objective
 
 _BLOCK_ROWS = 480  # a block of a hundred units then stays in the second-level cache
 _TOLERANCE: dict[type, float] = {np.float32: 1e-4, np.float64: 1e-14}
-
-
-def outputs_for(problem: Problem) -> int:
-    return 1 if len(problem.class_weights) <= 2 else len(problem.class_weights)
 
 
 def _sample(problem: Problem, rows: range, precision: type) -> kernel.Sample:
     width = PARTS * REGISTER_BYTES // np.dtype(precision).itemsize
     blocks = -(-len(rows) // _BLOCK_ROWS)
     stride = -(-len(rows) // (blocks * width)) * width
-    labels = problem.labels[rows.start : rows.stop]
+    target = problem.target[rows.start : rows.stop]
     scale: np.ndarray = np.zeros(-(-len(rows) // stride) * stride, precision)
-    scale[: len(rows)] = np.sqrt(problem.class_weights)[labels]
-    targets: np.ndarray = np.ones((outputs_for(problem), len(scale)), precision)
-    targets[:, : len(rows)] = np.where(labels == np.arange(len(targets))[:, None], 1, -1)
+    scale[: len(rows)] = np.sqrt(target.weights)
+    targets: np.ndarray = np.ones((target.outputs, len(scale)), precision)
+    targets[:, : len(rows)] = target.values.T[: target.outputs]
     starts = problem.group_starts
     if len(starts):
         inside = starts[(starts > rows.start) & (starts < rows.stop)]
@@ -32,7 +29,7 @@ def _sample(problem: Problem, rows: range, precision: type) -> kernel.Sample:
     return kernel.Sample(rows.start, len(rows), stride, scale, targets, starts.copy(), _TOLERANCE[precision])
 
 
-class ElmObjective:
+class ElmObjective(Objective):
     """Scores in float32, and again in float64 those subsets for which that is not enough."""
 
     def __init__(
@@ -47,13 +44,11 @@ class ElmObjective:
         self.tariff, self.device = tariff, device
         self.problem, self.rows, self.network, self.smooth = problem, rows, network, smooth
         self.sample = _sample(problem, rows, np.float32)
-        self.evaluations = 0.0
-        self.work = 0.0
         self._row_losses = np.empty_like(self.sample.scale)
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
         losses = self._score(self.sample, subsets, self._row_losses)
-        self.evaluations += len(subsets) * len(self.rows) / len(self.problem.labels)
+        self.evaluations += len(subsets) * len(self.rows) / len(self.problem.target)
         if np.isnan(losses.sum()):
             unsure, sample = np.isnan(losses), _sample(self.problem, self.rows, np.float64)
             row_losses = np.zeros_like(sample.scale)

@@ -8,8 +8,8 @@ favours no size.
 import numpy as np
 
 from islands.compiled.jit import kernel
+from islands.search.epoch import State
 from islands.search.space import Space
-from islands.search.turn import State
 
 _ENOUGH_ROWS = 150
 

@@ -8,7 +8,8 @@ import numpy as np
 from islands.compiled.jit import inline, kernel
 from islands.compiled.randomness import below, scramble, uniform
 from islands.compiled.simd import VECTOR_TIME
-from islands.models.program.code import CYCLE, FIELDS, FIRST_INPUT, OPERANDS, Genes, cross, mutate, prune
+from islands.methods.gpp.operators import Genes, cross, mutate
+from islands.models.program.code import CYCLE, FIELDS, FIRST_INPUT, OPERANDS, prune
 from islands.models.program.machine import Machine, execute
 from islands.models.program.scoring import Marks, charge, mark
 from islands.search.space import Prices, Space

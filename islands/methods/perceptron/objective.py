@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from islands.methods.elm.objective import outputs_for
 from islands.methods.perceptron.settings import PerceptronSettings
 from islands.models.perceptron import kernel
 from islands.prepare.problem import Problem
-from islands.search.turn import State
+from islands.search.epoch import State
+from islands.search.objective import Objective
 
 _LANES = 24  # one vector of AVX2; fixed, so that the folds do not depend on the processor
 _MOST_FOLDS, _LEAST_FOLDS = 8, 4
@@ -17,7 +17,7 @@ _SUBSET_WORK = 100_000
 
 def deal_folds(problem: Problem, seed: int) -> State:
     """Cross-validation for as many fits as fill the lanes. The rows of a group stay together."""
-    outputs, rows = outputs_for(problem), len(problem.labels)
+    outputs, rows = problem.target.outputs, len(problem.target)
     folds = int(np.clip(_LANES // outputs, _LEAST_FOLDS, _MOST_FOLDS))
     repeats = max(1, _LANES // (outputs * folds))
     sizes = np.diff(problem.group_starts) if len(problem.group_starts) > 2 else np.ones(rows, np.int64)
@@ -27,28 +27,29 @@ def deal_folds(problem: Problem, seed: int) -> State:
     shape = (folds,) * repeats  # a pattern is a fold from each repeat
     testers = np.indices(shape).reshape(repeats, -1).T + folds * np.arange(repeats)
     trains = (testers[:, :, None] != np.arange(folds * repeats)).all(axis=1)
-    rates, targets = kernel.lanes_for(trains, len(problem.class_weights), outputs)
+    rates, targets = kernel.lanes_for(trains, len(problem.target.classes.weights), outputs)
     patterns = np.repeat(np.ravel_multi_index(tuple(dealt), shape), sizes).astype(np.int32)
     return {"patterns": patterns, "testers": np.ascontiguousarray(testers), "rates": rates, "targets": targets}
 
 
-class PerceptronObjective:
+class PerceptronObjective(Objective):
     def __init__(self, problem: Problem, rows: range, folds: State, settings: PerceptronSettings) -> None:
         self.problem, self.rows, self.testers, self.margin = problem, rows, folds["testers"], settings.margin
-        labels, patterns = problem.labels[rows.start : rows.stop], folds["patterns"][rows.start : rows.stop]
-        self.lessons = kernel.Lessons(
-            labels, patterns, folds["rates"], folds["targets"], problem.class_weights, settings.passes
+        labels, patterns = (
+            problem.target.classes.labels[rows.start : rows.stop],
+            folds["patterns"][rows.start : rows.stop],
         )
-        self.outputs = outputs_for(problem)
+        self.lessons = kernel.Lessons(
+            labels, patterns, folds["rates"], folds["targets"], problem.target.classes.weights, settings.passes
+        )
+        self.outputs = problem.target.outputs
         vectors = -(-(int(self.testers.max()) + 1) * self.outputs // _LANES)
         self._steps = len(rows) * (settings.passes + 1) * vectors  # testing costs about a pass
-        self.evaluations = 0.0
-        self.work = 0.0
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
         errors, inputs = kernel.score(
             self.problem.columns, self.rows.start, self.lessons, self.testers, self.outputs, self.margin, subsets
         )
-        self.evaluations += len(subsets) * len(self.rows) / len(self.problem.labels)
+        self.evaluations += len(subsets) * len(self.rows) / len(self.problem.target)
         self.work += self._steps * (len(subsets) * _STEP_WORK + inputs * _INPUT_WORK) + len(subsets) * _SUBSET_WORK
         return errors

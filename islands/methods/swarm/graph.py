@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from islands.compiled.jit import inline, kernel
-from islands.methods.referee import Referee
 from islands.methods.swarm.archive import FIRST, LOSS, SECOND
 from islands.methods.swarm.particles import Pool
 from islands.prepare.problem import Problem, gather
+from islands.search.epoch import State
+from islands.search.objective import Objective
 from islands.search.space import Prices
 from islands.search.subsets import costs
-from islands.search.turn import State
 
 _MOST_ROWS = 1000  # for correlations, whose error is then about 0.03
 _MOST_POOLED = 256  # by the referee, unless one subset has more
@@ -72,12 +72,12 @@ def _edges(correlations: np.ndarray, signed: bool) -> np.ndarray:
     return edges
 
 
-class Graph(Referee):
+class Graph(Objective):
     """Edge weights exist only for the features in focus. With `prices`, the two objectives are low cost and loss."""
 
     def __init__(self, problem: Problem, prepared: State, signed: bool, prices: Prices | None = None) -> None:
         self.problem, self.nodes, self.columns, self.signed = problem, prepared["nodes"], prepared["columns"], signed
-        self.rows, self.prices = min(len(problem.labels), _MOST_ROWS), prices
+        self.rows, self.prices = min(len(problem.target), _MOST_ROWS), prices
 
     def focus(self, features: np.ndarray) -> Pool:
         x = _unit_rows(gather(self.problem.columns, self.columns[features], 0, self.rows))
@@ -89,7 +89,7 @@ class Graph(Referee):
 
     def scores(self, subsets: np.ndarray) -> np.ndarray:
         """Of subsets of the features in focus."""
-        self.evaluations += len(subsets) * self.rows / len(self.problem.labels)
+        self.evaluations += len(subsets) * self.rows / len(self.problem.target)
         scores = score(subsets, self._slots, self.nodes, self._edges, 1.0 + self.signed)
         if self.prices:
             scores[:, FIRST], scores[:, SECOND] = -costs(self.prices, subsets), -scores[:, LOSS]

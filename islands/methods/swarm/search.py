@@ -1,18 +1,17 @@
 """The swarm search: each leg of an epoch renews the pool, launches particles from the archive, and flies them."""
 
-from typing import Protocol
-
 import numpy as np
 
 from islands.compiled.jit import kernel
 from islands.methods.swarm.archive import LOSS, Archive, admit, empty_archive
 from islands.methods.swarm.flight import Flight, fly_kernel_p, fly_plain
+from islands.methods.swarm.graph import Graph
 from islands.methods.swarm.particles import Flock, Motion, Pool, starts
+from islands.methods.swarm.settings import SwarmSettings
+from islands.search.epoch import SHORTLIST, Epoch, EpochResult, State
 from islands.search.operators import unseen
 from islands.search.space import Space
 from islands.search.subsets import costs, legalise, undominated
-from islands.search.swarm_settings import FlightSettings
-from islands.search.turn import SHORTLIST, Harvest, State, Turn
 
 _CACHE_SLOTS = 1 << 15
 _LEG = 16  # iterations over one pool, unless renewing it costs more than they do
@@ -24,19 +23,6 @@ _COMPARTMENT_WORK = 3_500_000
 _BIT_WORK = 60
 _PARTICLE_WORK = 40_000
 _PLACE_WORK = 400
-
-
-class PooledObjective(Protocol):
-    work: float
-
-    def focus(self, features: np.ndarray) -> Pool:
-        """Get ready to score subsets of these features, which are ascending."""
-
-    def scores(self, subsets: np.ndarray) -> np.ndarray:
-        """(subsets, 3): two objectives, and a loss."""
-
-    def scores_anywhere(self, subsets: np.ndarray) -> np.ndarray:
-        """The scores of subsets of any features. It moves the focus."""
 
 
 def archive_of(state: State) -> Archive:
@@ -94,28 +80,28 @@ def _shortlist(losses: np.ndarray, sizes: np.ndarray, chances: np.ndarray) -> np
     return order[np.argsort((ranks + 1) ** 2 * sizes[order] * chances, kind="stable")[:SHORTLIST]]
 
 
-def _iteration_work(settings: FlightSettings, pooled: int, most: int) -> int:
+def _iteration_work(settings: SwarmSettings, pooled: int, most: int) -> int:
     rules = (settings.variant == "kernel-p") * settings.compartments * _COMPARTMENT_WORK
     return _ITERATION_WORK + rules + settings.particles * (_PARTICLE_WORK + _BIT_WORK * pooled + _PLACE_WORK * most)
 
 
 def swarm(
-    objective: PooledObjective, turn: Turn, settings: FlightSettings, ranked: np.ndarray, v_shaped: bool, few: bool
-) -> Harvest:
+    objective: Graph, space: Space, epoch: Epoch, settings: SwarmSettings, ranked: np.ndarray, v_shaped: bool, few: bool
+) -> EpochResult:
     """`ranked` has the free features, most relevant first. With `few`, the candidates are a shortlist."""
-    space, generator = turn.space, np.random.default_rng(turn.random[0])
+    generator = np.random.default_rng(epoch.random[0])
     room = max(settings.pool, 2 * space.most)
-    if turn.state:
-        archive, offers = archive_of(turn.state), turn.arrivals
+    if epoch.state:
+        archive, offers = archive_of(epoch.state), epoch.arrivals
     else:
         archive = empty_archive(space, settings.archive)
-        offers = np.concatenate([turn.arrivals, _most_relevant(space, ranked, archive.sizes, turn.random)])
+        offers = np.concatenate([epoch.arrivals, _most_relevant(space, ranked, archive.sizes, epoch.random)])
     admitted = admit(archive, offers, objective.scores_anywhere(offers))
-    favoured = np.append(offers[admitted], ranked[: room // 8 if turn.state else room])
+    favoured = np.append(offers[admitted], ranked[: room // 8 if epoch.state else room])
     seen, is_kernel_p = np.zeros(_CACHE_SLOTS, np.uint64), settings.variant == "kernel-p"
     pulls = settings.inertia, settings.cognitive, settings.social
     motion = Motion(v_shaped, *pulls, settings.max_velocity, settings.leaders == "near")
-    left, flips, is_last = turn.work - _EPOCH_WORK - objective.work, 0, False
+    left, flips, is_last = epoch.work - _EPOCH_WORK - objective.work, 0, False
     while not is_last:
         members, before = archive.members()[0], objective.work
         pool = objective.focus(_renew(space, np.append(favoured, generator.permutation(members)), room, generator))
@@ -124,7 +110,7 @@ def swarm(
         leg, left = max(_LEG * each, set_up), left - set_up
         is_last = bool(settings.iterations) or len(ranked) + len(space.include) <= room or left < 1.5 * leg + set_up
         iterations = settings.iterations or max(1, round((left if is_last else leg) / each))
-        flight = Flight(space, pool, archive, motion, objective.scores, is_kernel_p, seen, turn.random, iterations)
+        flight = Flight(space, pool, archive, motion, objective.scores, is_kernel_p, seen, epoch.random, iterations)
         flock = _launch(archive, pool, settings.particles, motion, generator)
         if is_kernel_p:
             fly_kernel_p(flight, flock, settings.compartments)
@@ -134,11 +120,12 @@ def swarm(
 
     subsets, scores = archive.members()
     prices, losses = costs(space.prices, subsets), scores[:, LOSS]
-    elites = np.argsort(np.log(losses) + turn.pressure * prices, kind="stable")
+    elites = np.argsort(np.log(losses) + epoch.pressure * prices, kind="stable")
     offered, sizes = undominated(prices, losses), (subsets >= 0).sum(axis=1)
     if few:
         among = np.arange(len(sizes)) if (prices == sizes).all() else offered
         offered = among[_shortlist(losses[among], sizes[among], generator.random(len(among)))]
     state = {f"archive_{name}": array for name, array in archive._asdict().items()}
-    arrived = admitted[: len(turn.arrivals)]
-    return Harvest(state, subsets[elites], losses[elites[0]], subsets[offered], losses[offered], arrived, flips)
+    arrived = admitted[: len(epoch.arrivals)]
+    best, scored = losses[elites[0]], objective.evaluations
+    return EpochResult(state, subsets[elites], best, subsets[offered], losses[offered], arrived, scored, flips)

@@ -1,9 +1,13 @@
 """The final averaged perceptron, with its margin tuned on inner folds."""
 
+from functools import partial
+
 import numpy as np
 
+from islands.models.model import Model
 from islands.models.perceptron import kernel
 from islands.models.training import Arrays, Fit, Training
+from islands.parallel.plans import call
 from islands.settings import Settings
 
 _RATES = (4.0, 1.0, 1 / 4, 1 / 16)  # a smaller rate is the same as a wider margin
@@ -11,14 +15,16 @@ _STEPS = 20_000  # a small table gets more passes, up to about so many rows in a
 
 
 def fit(training: Training, settings: Settings) -> Fit:
-    section, folds, rows = settings.section("perceptron"), training.inner_folds(), len(training.labels)
-    classes = len(training.class_weights)
+    section, folds, rows = settings.section("perceptron"), training.inner_folds(), len(training.x)
+    classes = training.target.count
     units = 1 if classes == 2 else classes
     patterns = np.repeat(np.arange(len(folds), dtype=np.int32), [fold.stop - fold.start for fold in folds])
     trains = 1 - np.eye(len(folds), len(folds) + 1)  # the last fit leaves no fold out
     rates, targets = kernel.lanes_for(np.kron(_RATES, trains), classes, units)
     passes = max(section.passes, _STEPS // rows)
-    lessons = kernel.Lessons(training.labels.astype(np.int32), patterns, rates, targets, training.class_weights, passes)
+    lessons = kernel.Lessons(
+        training.target.labels.astype(np.int32), patterns, rates, targets, training.target.classes.weights, passes
+    )
     x = np.ones((training.x.shape[1] + 1, rows), np.float32)
     x[:-1] = training.x.T
     lanes = kernel.train(x, lessons, section.margin * float(np.square(x).mean(dtype=float)) * len(x))
@@ -29,8 +35,11 @@ def fit(training: Training, settings: Settings) -> Fit:
         arrays = [{"weights": fit[:, :-1].T.astype(float), "biases": fit[:, -1].astype(float)} for fit in fits]
         return Fit(arrays[-1], np.vstack([outputs(arrays[at], training.x[fold]) for at, fold in enumerate(folds)]))
 
-    return min(map(trial, weights), key=lambda fitted: training.loss(fitted.held_out))
+    return min(map(trial, weights), key=lambda fitted: training.target.tuning_loss(fitted.held_out))
 
 
 def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return x @ arrays["weights"] + arrays["biases"]
+
+
+MODEL = Model(partial(call, fit), outputs)

@@ -1,15 +1,18 @@
 """The `program` model: the front's program, with a line from each output register to its class's score."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from islands.errors import InputError
+from islands.models.model import Model
 from islands.models.program.code import FIELDS, FIRST_INPUT, OPERANDS, OPERATION, TARGET
 from islands.models.program.machine import Machine, build, run
 from islands.models.program.payload import decode
 from islands.models.program.scoring import mark, marks_for
 from islands.models.training import Arrays, Fit, Training
+from islands.parallel.plans import call
 from islands.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,8 +34,8 @@ def _ran(program: np.ndarray, x: np.ndarray, classes: int) -> Machine:
 def fit(training: Training, settings: Settings) -> Fit:
     """The search has seen every training row, so none is truly held out, and probabilities are a little bold."""
     program = decode(training.payload)
-    machine = _ran(program, training.x, len(training.class_weights))
-    marks = marks_for(machine, training.labels, training.class_weights, False)
+    machine = _ran(program, training.x, training.target.count)
+    marks = marks_for(machine, training.target.classes, False)
     mark(machine, marks)
     arrays = {
         "program": program,
@@ -51,3 +54,6 @@ def export(form: str, predictor: "Predictor", classes: list[str]) -> str:
     from islands.models.program.export import as_assembly, as_c
 
     return (as_c if form == "c" else as_assembly)(predictor, classes)
+
+
+MODEL = Model(partial(call, fit), outputs, without_payload="elm", export=export)

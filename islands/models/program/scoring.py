@@ -18,6 +18,7 @@ from islands.compiled.simd import (
 )
 from islands.models.program.code import OPERATION
 from islands.models.program.machine import VECTOR_WIDTH, Machine, vector
+from islands.targets.target import Classes
 
 _RIDGE = 1e-4  # of a register's mean square: it also hides the rounding in the variance of a constant one
 _STEEPNESS = 2.0  # least squares gives timid margins
@@ -34,15 +35,15 @@ class Marks(NamedTuple):
     lines: np.ndarray  # (2, classes): class k's score is lines[0, k] * register k + lines[1, k]
 
 
-def marks_for(machine: Machine, labels: np.ndarray, class_weights: np.ndarray, aside: np.ndarray | bool) -> Marks:
+def marks_for(machine: Machine, classes: Classes, aside: np.ndarray | bool) -> Marks:
     """The rows that are set `aside` validate, and the others fit."""
-    classes = len(class_weights)
-    truth, weights = np.zeros((classes, machine.rows), np.float32), np.zeros((2, machine.rows), np.float32)
+    labels, count = classes.labels, len(classes.weights)
+    truth, weights = np.zeros((count, machine.rows), np.float32), np.zeros((2, machine.rows), np.float32)
     truth[labels, np.arange(len(labels))] = 1
-    weights[np.asarray(aside, int), np.arange(len(labels))] = class_weights[labels]
+    weights[np.asarray(aside, int), np.arange(len(labels))] = classes.weights[labels]
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    shares = np.bincount(labels, weights[0, : len(labels)], classes)
-    return Marks(truth, weights, shares, np.zeros((classes, 4), np.float32), np.zeros((2, classes)))
+    shares = np.bincount(labels, weights[0, : len(labels)], count)
+    return Marks(truth, weights, shares, np.zeros((count, 4), np.float32), np.zeros((2, count)))
 
 
 @inline

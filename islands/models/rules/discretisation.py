@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from islands.compiled.jit import kernel
-from islands.methods.coevolution.settings import CoevolutionSettings
+from islands.models.rules.settings import RuleSettings
 
 _MOST_CODES = 255  # and one for missing values, in a byte
 _CUT_ROWS = 20_000
@@ -69,7 +69,7 @@ def _entropy_cuts(values: np.ndarray, labels: np.ndarray, bins: int) -> np.ndarr
     return _between(values[after - 1], values[after])
 
 
-def learn_cuts(column: np.ndarray, labels: np.ndarray, is_text: bool, settings: CoevolutionSettings) -> np.ndarray:
+def learn_cuts(column: np.ndarray, labels: np.ndarray, is_text: bool, settings: RuleSettings) -> np.ndarray:
     """Ascending cuts, from training rows in a problem's order."""
     distinct = np.unique(column[:_CUT_ROWS])
     distinct = distinct[~np.isnan(distinct)]

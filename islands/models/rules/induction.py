@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from islands.methods.coevolution.settings import CoevolutionSettings
 from islands.models.rules.discretisation import encode, learn_cuts
+from islands.models.rules.settings import RuleSettings
 from islands.models.training import Training
+from islands.parallel import halting
 
 AT_MOST, ABOVE, IS, MISSING = range(4)
 _BEAM = 4
@@ -36,12 +37,12 @@ def _rounded(cut: float, column: np.ndarray) -> float:
 class _Vocabulary:
     """The conditions that rules may use. Each is a run of one feature's codes, which are numbered throughout."""
 
-    def __init__(self, training: Training, settings: CoevolutionSettings) -> None:
+    def __init__(self, training: Training, settings: RuleSettings) -> None:
         self.conditions: list[Condition] = []
         self.codes, self.count = np.empty(training.x.shape, np.int32), 0
         runs = []
         for feature, column in enumerate(training.x.T):
-            cuts = learn_cuts(column, training.labels, feature in training.text, settings)
+            cuts = learn_cuts(column, training.target.labels, feature in training.text, settings)
             codes, missing = encode(column, cuts), len(cuts) + 1
             tests = [(MISSING, 0.0, missing, missing + 1)]
             if feature in training.text:
@@ -57,8 +58,8 @@ class _Vocabulary:
             runs += [(self.count + start, self.count + stop) for _, _, start, stop in tests]
             self.codes[:, feature], self.count = codes.astype(np.int32) + self.count, self.count + missing + 1
         self.starts, self.stops = np.array(runs).T
-        self.classes = len(training.class_weights)
-        self.cells = (self.codes + 1) * self.classes + training.labels[:, None]
+        self.classes = training.target.count
+        self.cells = (self.codes + 1) * self.classes + training.target.labels[:, None]
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """(conditions, classes): those of the rows that meet each."""
@@ -79,7 +80,7 @@ def _evidence(counts: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def _best_rule(
-    words: _Vocabulary, labels: np.ndarray, rows: np.ndarray, settings: CoevolutionSettings
+    words: _Vocabulary, labels: np.ndarray, rows: np.ndarray, settings: RuleSettings
 ) -> tuple[tuple[int, ...], np.ndarray]:
     """The conditions whose m-estimate of some class most exceeds its share among the rows, and the rows they cover."""
     shares, m = np.bincount(labels[rows], minlength=words.classes) / len(rows), np.sqrt(len(rows))
@@ -107,10 +108,11 @@ def _best_rule(
     return best[1:]
 
 
-def induce(training: Training, settings: CoevolutionSettings) -> list[list[Condition]]:
-    words, rows, rules = _Vocabulary(training, settings), np.arange(len(training.labels)), list[list[Condition]]()
-    while len(rules) < _MOST_RULES and np.ptp(training.labels[rows]) > 0:
-        rule, covered = _best_rule(words, training.labels, rows, settings)
+def induce(training: Training, settings: RuleSettings) -> list[list[Condition]]:
+    words, rows, rules = _Vocabulary(training, settings), np.arange(len(training.x)), list[list[Condition]]()
+    while len(rules) < _MOST_RULES and np.ptp(training.target.labels[rows]) > 0:
+        halting.check()
+        rule, covered = _best_rule(words, training.target.labels, rows, settings)
         if not rule:
             break
         tightest = {words.conditions[index][:2]: words.conditions[index] for index in rule}

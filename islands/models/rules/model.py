@@ -1,17 +1,19 @@
 """The `rules` model: the first rule that a row meets decides, or defers; the last rule has no conditions."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from islands.methods.coevolution.settings import CoevolutionSettings
+from islands.models.model import Model
 from islands.models.predictor import Predictor
 from islands.models.rules.induction import IS, MISSING, Condition, induce
+from islands.models.rules.settings import RuleSettings
 from islands.models.training import Arrays, Fit, Training
+from islands.parallel.plans import call
 from islands.settings import Settings
 
-RAW = True
 _INDUCTION_ROWS = 30_000
 _CALIBRATION_ROWS = 5000
 _SCALES = {"log2": "log2(1 + value)", "log-cpm": "log2(1 + counts per million)"}
@@ -40,25 +42,25 @@ def _chances(counts: np.ndarray) -> np.ndarray:
     return (counts + (counts.sum(axis=0) + 1e-3) / counts.sum()) / (counts.sum(axis=1, keepdims=True) + 1)
 
 
-def _learn(training: Training, settings: CoevolutionSettings) -> Arrays:
-    rules, classes = induce(training.first(_INDUCTION_ROWS), settings), len(training.class_weights)
+def _learn(training: Training, settings: RuleSettings) -> Arrays:
+    rules, classes = induce(training.first(_INDUCTION_ROWS), settings), training.target.count
     counts = np.bincount(
-        _first_met(rules, training.x) * classes + training.labels, minlength=(len(rules) + 1) * classes
+        _first_met(rules, training.x) * classes + training.target.labels, minlength=(len(rules) + 1) * classes
     )
     table = np.array([(index, *condition) for index, rule in enumerate(rules) for condition in rule]).reshape(-1, 4)
     places = dict(zip(("rule", "feature", "test"), table.T[:3].astype(int), strict=True))
     return places | {"value": table[:, 3], "counts": counts.reshape(-1, classes)}
 
 
-def _verdicts(counts: np.ndarray, training: Training, settings: CoevolutionSettings) -> Arrays:
+def _verdicts(counts: np.ndarray, training: Training, settings: RuleSettings) -> Arrays:
     """Each rule's class, and whether it defers: whichever is expected to cost least."""
     given, chances = (settings.miss_cost, settings.false_alarm_cost, settings.defer_cost), _chances(counts)
     if given == (None, None, None):
         # A class with very few rows weighs so much that the smoothing alone would elect it.
-        weighed = np.where(counts.any(axis=1, keepdims=True), counts * training.class_weights, chances)
+        weighed = np.where(counts.any(axis=1, keepdims=True), counts * training.target.classes.weights, chances)
         return {"verdict": weighed.argmax(axis=1), "defers": np.zeros(len(counts), bool)}
     miss, false_alarm = (1.0 if cost is None else cost for cost in given[:2])
-    errors = np.where(np.arange(counts.shape[1]) == training.positive, miss, false_alarm)  # by the true class
+    errors = np.where(np.arange(counts.shape[1]) == training.target.positive, miss, false_alarm)  # by the true class
     at_stake, deferral = chances * errors, np.inf if settings.defer_cost is None else settings.defer_cost
     defers = deferral < at_stake.sum(axis=1) - at_stake.max(axis=1)
     return {"verdict": at_stake.argmax(axis=1), "defers": defers, "costs": np.append(errors, deferral)}
@@ -68,8 +70,8 @@ def fit(training: Training, settings: Settings) -> Fit:
     section, some = settings.section("coevolution"), training.first(_CALIBRATION_ROWS)
     arrays, held_out = _learn(training, section), []
     for fold in some.inner_folds():
-        rest = replace(some, x=np.delete(some.x, fold, axis=0), labels=np.delete(some.labels, fold))
-        held_out.append(outputs(_learn(rest, section), some.x[fold]))
+        rest = np.delete(np.arange(len(some.x)), fold)
+        held_out.append(outputs(_learn(replace(some, x=some.x[rest], target=some.target[rest]), section), some.x[fold]))
     arrays["logarithms"] = np.array([settings.data.transform == name for name in _SCALES])
     return Fit(arrays | _verdicts(arrays["counts"], training, section), np.concatenate(held_out))
 
@@ -124,3 +126,8 @@ def export(form: str, predictor: Predictor, classes: list[str]) -> str:
         confidence = counts[verdict] / max(counts.sum(), 1)
         lines.append(f"{rule + 1}. {premise} {outcome}  (support {counts.sum()}, confidence {confidence:.1%})")
     return "\n".join(lines) + "\n"
+
+
+MODEL = Model(
+    partial(call, fit), outputs, takes_raw=True, decide=decide, deferred=deferred, figures=figures, export=export
+)

@@ -1,0 +1,212 @@
+"""A result, as DataFrames."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from islands.errors import InputError, suggest
+from islands.models.model import EXPORTS, model_named
+from islands.prepare.encoding import MISSING, NUMERIC, Encoding
+from islands.results.file import Tree, unragged
+from islands.results.spreadsheet import as_csv
+from islands.targets.scores import confusion
+
+if TYPE_CHECKING:
+    from islands.models.predictor import Predictor
+
+
+class Tables:
+    """A run, finished or not. Fold 0 is the search on all rows. A table that the run has not reached is empty."""
+
+    def __init__(self, tree: Tree, path: Path) -> None:
+        self._tree, self.path = tree, path
+        data = tree["data"]
+        self.status: str = tree["status"]
+        self.job: dict[str, Any] = json.loads(tree["job"])
+        self.seconds: float = tree["seconds"]
+        self.elapsed: float = tree["elapsed"]
+        self.progress: float = tree["progress"]
+        self.evaluations: float = tree["evaluations"]
+        self.stability: float = tree["stability"]
+        self.exact = bool(tree["searches"]["exact"][0])
+        self.digest: str = data["digest"]
+        self.target: str = data["target"]
+        self.shape: tuple[int, int] = (data["samples"], data["features"])
+        self.classes: dict[str, int] = dict(zip(data["classes"], data["class_counts"].tolist(), strict=True))
+        self.positive: str = data["classes"][data["positive"]]
+        self.notes: list[str] = data["notes"].tolist()
+        self.selected: list[str] = tree["features"]["name"][tree["selected"]["feature"]].tolist()
+        self.cost = float(tree["front"]["cost"][tree["front"]["chosen"]][0])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.path}: {self.status}, {len(self.selected)} of {self.shape[1]} features>"
+
+    def _frame(self, name: str, parent: Tree | None = None) -> pd.DataFrame:
+        names, columns = self._tree["features"]["name"], {}
+        for key, column in (parent or self._tree).get(name, {}).items():
+            if isinstance(column, dict):
+                columns[key] = [names[subset].tolist() for subset in unragged(column)]
+            elif column.ndim == 2:
+                columns |= {f"{key}_{label}": part for label, part in zip(self.classes, column.T, strict=True)}
+            else:
+                columns[key] = self._tree["data"]["classes"][column] if key in ("label", "prediction") else column
+        return pd.DataFrame(columns)
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """The best subset at each size or cost. Its loss is the search's own, and no estimate for new rows."""
+        return self._frame("front")
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether the front goes by cost, not by size. A referee may set prices of its own."""
+        return bool(self.job["data"]["costs"] or any(self.front["cost"] != self.front["size"]))
+
+    @property
+    def upgrades(self) -> pd.DataFrame:
+        """Each step along the front: what it adds and drops, and the search loss that each unit of cost saves."""
+        front = self.front
+        steps = list(pairwise(front["features"]))
+        table = front[["size", "cost", "loss"]].assign(extra_cost=front["cost"].diff()).iloc[1:]
+        return table.assign(
+            saved_per_unit=-front["loss"].diff().iloc[1:] / table["extra_cost"],
+            adds=[[name for name in after if name not in before] for before, after in steps],
+            drops=[[name for name in before if name not in after] for before, after in steps],
+        )
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """Every feature's relevance, the share of the folds that chose it, and its importance in those."""
+        return self._frame("features")
+
+    @property
+    def chosen(self) -> pd.DataFrame:
+        """The selected features with their figures and stand-ins, the most important first."""
+        table = self._frame("selected").join(self.features, on="feature")
+        table = table[["name", "frequency", "importance", "relevance", "stand_ins"]]
+        return table.sort_values(["importance", "relevance"], ascending=False, ignore_index=True)
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """Each held-out figure of `islands` and of the baselines, with its standard deviation over the folds."""
+        return self._frame("estimates")
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The held-out figures in each fold."""
+        return self._frame("scores")
+
+    @property
+    def folds(self) -> pd.DataFrame:
+        """What each outer fold chose."""
+        return self._frame("folds")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each row's prediction from the fold that held it out."""
+        return self._frame("predictions")
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts of held-out predictions, over all repeats. Rows are true classes, and columns predicted ones."""
+        if (held_out := self._tree.get("predictions")) is None:
+            return pd.DataFrame()
+        counts = confusion(held_out["label"], held_out["prediction"], len(self.classes))
+        return pd.DataFrame(counts, pd.Index(self.classes, name="label"), pd.Index(self.classes, name="prediction"))
+
+    @property
+    def class_means(self) -> pd.DataFrame:
+        """Each class's mean of the chosen features, as the model scales them. A text feature has a row a category."""
+        if (model := self._tree.get("model")) is None:
+            return pd.DataFrame()
+        levels, special = self._levels(), {NUMERIC: "", MISSING: "(missing)"}
+        rows = [
+            (self.selected[place], special[level] if level in special else levels[place][level])
+            for place, level in zip(model["encoding"]["feature"], model["encoding"]["level"], strict=True)
+        ]
+        index = pd.MultiIndex.from_tuples(rows, names=["feature", "category"])
+        return pd.DataFrame(model["class_means"], index, list(self.classes))
+
+    @property
+    def islands(self) -> pd.DataFrame:
+        """Each island's settings, and the subsets that it scored."""
+        return self._frame("islands")
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Each island's every epoch."""
+        return self._frame("history")
+
+    @property
+    def migrations(self) -> pd.DataFrame:
+        """The elites sent along each route in each epoch, and how many of them were admitted."""
+        return self._frame("migrations")
+
+    @property
+    def searches(self) -> pd.DataFrame:
+        """How far each fold's search has got."""
+        return self._frame("searches").rename_axis("fold")
+
+    @property
+    def starts(self) -> pd.DataFrame:
+        """The time, ranks, CPU and library versions of the first start and of each resumption."""
+        return self._frame("starts")
+
+    @property
+    def findings(self) -> dict[str, pd.DataFrame]:
+        """The island kinds' own tables, by name."""
+        return {name: self._frame(name, self._tree["findings"]) for name in self._tree["findings"]}
+
+    def figures(self, method: str = "islands", column: str = "value") -> dict[str, float]:
+        """One method's held-out figures, or their `spread`."""
+        rows = self.estimates.to_dict("records")
+        return {row["metric"]: row[column] for row in rows if row["method"] == method}
+
+    @property
+    def holdout(self) -> dict[str, float]:
+        return self.figures()
+
+    @property
+    def baselines(self) -> dict[str, dict[str, float]]:
+        methods = dict.fromkeys(self.estimates.get("method", []))
+        return {method: self.figures(method) for method in methods if method != "islands"}
+
+    def _levels(self) -> dict[int, list[str]]:
+        owners, texts = (self._tree["model"]["levels"][name] for name in ("feature", "text"))
+        return {int(place): texts[owners == place].tolist() for place in np.unique(owners)}
+
+    @property
+    def has_model(self) -> bool:
+        return "model" in self._tree
+
+    @property
+    def predictor(self) -> "Predictor":
+        from islands.models.classifier import Classifier
+        from islands.models.predictor import Predictor
+
+        if (model := self._tree.get("model")) is None:
+            raise InputError(
+                f"{self.path} has no model yet, as its first search is not over. Let it run, or resume it."
+            )
+        classifier = Classifier(*(model[name] for name in ("model", "arrays", "slope", "offsets", "thresholds")))
+        return Predictor(self.selected, self._levels(), Encoding(**model["encoding"]), classifier)
+
+    def export(self, form: str) -> str:
+        """The text that `islands export --as FORM` writes."""
+        if form == "csv":
+            return as_csv(self.chosen.assign(stand_ins=self.chosen["stand_ins"].map("; ".join)))
+        if form not in EXPORTS:
+            raise InputError(f"There is no export as {form!r}. {suggest(form, ['csv', *EXPORTS])}")
+        if (model := EXPORTS[form]) != self.job["model"]:
+            settings = "model=program, referee=program and gpp islands" if model == "program" else f"model={model}"
+            raise InputError(
+                f"Only the model {model!r} can be exported as {form}, and {self.path} holds {self.job['model']!r}. "
+                f"Run the job again with {settings}, or export as csv."
+            )
+        predictor, export = self.predictor, model_named(model).export
+        assert export, "a model in EXPORTS can export itself"
+        return export(form, predictor, list(self.classes))

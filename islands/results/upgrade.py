@@ -1,0 +1,15 @@
+"""Bringing the tree of an older result file to today's format. Nothing that the file held is changed or lost."""
+
+import json
+from typing import Any
+
+
+def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 ran its searches one after another, and recorded only their time."""
+    job, epochs, share = json.loads(tree["job"]), tree["searches"]["epoch"], 1.0
+    if tree["status"] != "finished":
+        usual = epochs[:-1].mean() if len(epochs) > 1 else job["budget"]["epochs"]
+        searches = 1 + job["evaluate"]["folds"] * job["evaluate"]["repeats"]
+        left = max(usual - epochs[-1], 1) + usual * (searches - len(epochs))
+        share = float(epochs.sum() / (epochs.sum() + left))
+    return tree | {"progress": share, "elapsed": tree["seconds"]}

@@ -1,0 +1,22 @@
+"""The size of an epoch: its sample of the rows, and its budget of work."""
+
+from islands.prepare.problem import Problem
+
+_FIRST_SAMPLE = 600  # rows; a loss on so many already ranks subsets well
+_SUBSETS = 120  # ordinary ones that an island can score in an epoch on that sample; more on fewer rows
+_LEAST_WORK = 4e8  # a shorter epoch would spend a third of its time in Python
+_HIDDEN = 44  # the middle of the default islands.hidden
+
+
+def sample_size(rows: int, epoch: int) -> int:
+    """Tall tables are searched on a sample that grows with the epochs."""
+    return min(rows, _FIRST_SAMPLE * (4 + epoch) // 4)
+
+
+def epoch_work(problem: Problem, largest: int, epoch: int) -> float:
+    """An island's budget at effort 1: enough to cross-validate a small network on some ordinary subsets."""
+    rows, outputs = sample_size(len(problem.target), epoch), problem.target.outputs
+    inputs = round(min(largest, 20) * min(4, (len(problem.columns.starts) - 1) / len(problem.relevance)))
+    units = (inputs + _HIDDEN + outputs) // 4 * 4 + 6
+    each = (rows + 36.0) * (units**2 + _HIDDEN * (inputs + 17) + 20 * (inputs + outputs)) + units**3 / 3 + 150_000
+    return max(_SUBSETS * (_FIRST_SAMPLE / rows) ** 0.3 * each, _LEAST_WORK)

@@ -1,0 +1,52 @@
+"""What the run on all rows gives besides its features: the model, stand-ins, and the kinds' own tables."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from islands.archipelago.roster import roster
+from islands.io.table import Table
+from islands.methods import kinds
+from islands.models.classifier import Classifier
+from islands.models.predictor import Predictor
+from islands.parallel.plans import Plan
+from islands.prepare import copies
+from islands.prepare.encoding import Encoding
+from islands.search.epoch import State
+from islands.search.front import Point
+from islands.study.assessment import Piece, encoded, fit_predictor
+from islands.study.preparation import Fold
+from islands.study.study import Study
+
+
+def model(study: Study, fold: Fold, point: Point) -> Plan[Piece]:
+    predictor = yield from fit_predictor(study, fold, point.subset, point.payload)
+    x, (labels, weights) = encoded(fold, np.array(point.subset), len(fold.rows)), fold.search.problem.target.classes
+    return {
+        "classifier": asdict(predictor.classifier),
+        "encoding": predictor.encoding._asdict(),
+        "class_means": np.column_stack([x[labels == label].mean(axis=0) for label in range(len(weights))]),
+    }
+
+
+def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predictor:
+    """From the piece that `model` gives."""
+    return Predictor.on(table, subset, Encoding(**piece["encoding"]), Classifier(**piece["classifier"]))
+
+
+def stand_ins(fold: Fold, point: Point) -> Piece:
+    """As pairs of a chosen feature's place and a feature that could replace it."""
+    features = np.array(point.subset)
+    found = copies.stand_ins(
+        fold.search.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
+    )
+    return {"place": np.repeat(np.arange(len(found)), list(map(len, found))), "feature": np.concatenate(found)}
+
+
+def findings(fold: Fold, states: list[State], front: list[Point]) -> Piece:
+    search, tables = fold.search, Piece()
+    islands = roster(search.settings, 0, len(fold.rows))
+    for kind, method in kinds.in_use(search.settings).items():
+        own = [state for island, state in zip(islands, states, strict=True) if island.kind == kind and state]
+        tables |= method.findings(search, own, front)
+    return tables

@@ -1,0 +1,117 @@
+"""What the chosen features are compared with, on the same held-out rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from islands.models.classifier import Classifier, train
+from islands.parallel.plans import Plan, Shared, Task, call
+from islands.prepare.preparation import dense, encode_columns
+from islands.prepare.problem import Columns
+from islands.search.front import Point
+from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, predict, training_on
+from islands.study.preparation import Fold
+from islands.study.study import Study
+
+NAMES = ("all_features", "f_test", "majority")
+_MOST_COLUMNS = 300  # the all-features baseline sees a wider table through so many principal components
+_BASIS_ROWS = 1500  # from which the components are found
+_BLOCK_WORK = 5e9  # multiply-adds in one task
+
+
+@dataclass(frozen=True)
+class _Components(Shared):
+    """Principal components, as weights on a row's products with the basis rows."""
+
+    means: np.ndarray
+    axes: np.ndarray
+
+
+def _matrix(columns: Columns, rows: int) -> Any:
+    """(rows, columns). A sparse one is shifted so that its blanks are 0, which changes no principal component."""
+    if len(columns.blanks) == 0:
+        return columns.values.reshape(-1, rows).T
+    shifted = columns.values - np.repeat(columns.blanks, np.diff(columns.starts))
+    return sparse.csc_array((shifted, columns.rows, columns.starts), (rows, len(columns.blanks)))
+
+
+def _products(study: Study, fold: Fold, rows: slice | np.ndarray, components: _Components | None) -> np.ndarray:
+    """Of the basis rows with a run of the training rows, or with some rows of the table; or else their components."""
+    x = _matrix(fold.search.problem.columns, len(fold.rows))
+    block = x[rows] if isinstance(rows, slice) else _matrix(encode_columns(study.table, rows, fold.encoding), len(rows))
+    if not (is_allowed := np.isin(fold.encoding.feature, fold.allowed)).all():
+        block = block * is_allowed
+    products = block @ x[:_BASIS_ROWS].T
+    products = products.toarray() if sparse.issparse(products) else products
+    return products if components is None else _scores(products, components)
+
+
+def _scores(products: np.ndarray, components: _Components) -> np.ndarray:
+    return ((products - components.means) @ components.axes).astype(np.float32)
+
+
+def _components(blocks: list[np.ndarray]) -> tuple[_Components, np.ndarray]:
+    """From the basis rows' products with one another; and those rows' own scores."""
+    gram = np.vstack(blocks).astype(float)
+    means = gram.mean(axis=0)
+    variances, axes = np.linalg.eigh(gram - means - means[:, None] + means.mean())
+    top = np.argsort(-variances)[: np.clip(np.sum(variances > 1e-5 * variances[-1]), 1, _MOST_COLUMNS)]
+    components = _Components(
+        means, (axes[:, top] - axes[:, top].mean(axis=0)) / np.sqrt(np.maximum(variances[top], 1e-9))
+    )
+    return components, _scores(gram, components)
+
+
+def _reduced(study: Study, fold: Fold, test: np.ndarray) -> Plan[tuple[np.ndarray, np.ndarray]]:
+    """The training rows' and the test rows' principal components."""
+    rows, basis = len(fold.rows), min(len(fold.rows), _BASIS_ROWS)
+    step = int(np.clip(_BLOCK_WORK / (basis * (len(fold.search.problem.columns.values) / rows + 1)), 64, 4096))
+
+    def tasks(blocks: list[Any], components: _Components | None) -> list[Task]:
+        return [Task(_products, (study, fold, block, components)) for block in blocks]
+
+    def runs(start: int, stop: int) -> list[slice]:
+        return [slice(first, min(first + step, stop)) for first in range(start, stop, step)]
+
+    components, scores = yield from call(_components, (yield tasks(runs(0, basis), None)))
+    x = np.vstack(
+        [scores, *(yield tasks([*runs(basis, rows), *(test[run] for run in runs(0, len(test)))], components))]
+    )
+    return x[:rows], x[rows:]
+
+
+def _test_rows(study: Study, fold: Fold, features: np.ndarray, test: np.ndarray) -> np.ndarray:
+    return fold.encoding.of(features)(dense(study.table, test, features))
+
+
+def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
+    if np.isin(fold.encoding.feature, features := np.sort(fold.allowed)).sum() > _MOST_COLUMNS:
+        x, held_out = yield from _reduced(study, fold, test)
+    else:
+        x, held_out = (
+            encoded(fold, features, len(fold.rows)),
+            (yield from call(_test_rows, study, fold, features, test)),
+        )
+    classifier = yield from train(training_on(fold, x), study.settings, "elm")
+    return as_piece((yield from call(Classifier.__call__, classifier, held_out)))
+
+
+def _f_test(study: Study, fold: Fold, size: int, test: np.ndarray) -> Plan[Piece]:
+    features = np.sort(fold.allowed[:size])
+    predictor = yield from fit_predictor(study, fold, tuple(features.tolist()))
+    return (yield from call(predict, study, predictor, features, test))
+
+
+def _majority(fold: Fold, rows: int) -> Piece:
+    return as_piece(fold.search.problem.target.baseline(rows))
+
+
+def plans(study: Study, fold: Fold, point: Point, test: np.ndarray) -> dict[str, Plan[Piece]]:
+    own = (
+        _all_features(study, fold, test),
+        _f_test(study, fold, len(point.subset), test),
+        call(_majority, fold, len(test)),
+    )
+    return dict(zip(NAMES, own, strict=True))

@@ -1,0 +1,70 @@
+"""Encoding a run's training rows, as a task for each block of features."""
+
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+from scipy import sparse
+
+from islands.io.table import Table
+from islands.parallel.plans import Plan, Task, allocate
+from islands.prepare.encoding import Encoding
+from islands.prepare.preparation import encode_columns, learn_encoding
+from islands.prepare.problem import Columns
+from islands.prepare.relevance import f_test
+from islands.study.study import Study
+from islands.targets.target import Target
+
+_BLOCK_CELLS = 1 << 21  # about a twentieth of a second
+
+
+def _block(table: Table, features: range) -> Table:
+    levels = {feature - features.start: own for feature, own in table.levels.items() if feature in features}
+    cut = slice(features.start, features.stop)
+    return replace(table, values=table.values[:, cut], names=table.names[cut], levels=levels)
+
+
+def _learn(study: Study, rows: np.ndarray, features: range) -> Encoding:
+    return learn_encoding(_block(study.table, features), rows)
+
+
+def _encode(
+    study: Study, rows: np.ndarray, target: Target, features: range, encoding: Encoding
+) -> tuple[np.ndarray, tuple]:
+    columns, (labels, weights) = encode_columns(_block(study.table, features), rows, encoding), target.classes
+    tests = f_test(columns, labels, np.ones(len(weights))), np.nan_to_num(f_test(columns, labels, weights))
+    return columns.values, (columns._replace(values=columns.values[:0].copy()), *tests)
+
+
+def _chained(parts: tuple[np.ndarray, ...]) -> np.ndarray:
+    """For arrays that say where things start, each from 0 to its own end."""
+    ends = accumulate(part[-1] for part in parts)
+    return np.concatenate([parts[0], *(part[1:] + end for part, end in zip(parts[1:], ends, strict=False))])
+
+
+def encode(study: Study, rows: np.ndarray, target: Target) -> Plan[tuple[Encoding, Columns, np.ndarray, np.ndarray]]:
+    """Also gives each feature's F-test with all rows counted alike, which is NaN for a constant one, and weighted."""
+    table, features = study.table, len(study.table.names)
+    count = min(table.values.size // _BLOCK_CELLS + 1, features)
+    blocks = [range(*ends) for ends in pairwise(features * at // count for at in range(count + 1))]
+    encodings = yield [Task(_learn, (study, rows, block)) for block in blocks]
+    tasks = [Task(_encode, (study, rows, target, *own)) for own in zip(blocks, encodings, strict=True)]
+    if sparse.issparse(table.values):
+        cells, found = map(list, zip(*(yield tasks), strict=True))
+        values = np.concatenate(cells)
+    else:
+        ends = [0, *accumulate(len(encoding.feature) * len(rows) for encoding in encodings)]
+        values = yield from allocate((ends[-1],), np.float32)
+        found = yield [task._replace(into=values[a:b]) for task, (a, b) in zip(tasks, pairwise(ends), strict=True)]
+    parts, plain, weighted = zip(*found, strict=True)
+    _, starts, row_numbers, blanks, of_feature = zip(*parts, strict=True)
+    columns = Columns(
+        values, _chained(starts), np.concatenate(row_numbers), np.concatenate(blanks), _chained(of_feature)
+    )
+    moved = [own._replace(feature=own.feature + block.start) for own, block in zip(encodings, blocks, strict=True)]
+    return (
+        Encoding(*map(np.concatenate, zip(*moved, strict=True))),
+        columns,
+        np.concatenate(plain),
+        np.concatenate(weighted),
+    )

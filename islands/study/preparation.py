@@ -1,0 +1,129 @@
+"""Everything that a run learns before its search: the encoding, each feature's relevance, and the space of subsets.
+
+It reads no row but the run's training rows.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from islands.archipelago.island import referee_of
+from islands.compiled.randomness import derive
+from islands.errors import InputError
+from islands.methods import kinds
+from islands.methods.method import Search
+from islands.parallel.plans import Plan, Shared, call
+from islands.prepare import copies, relevance
+from islands.prepare.encoding import Encoding
+from islands.prepare.folds import shuffled
+from islands.prepare.problem import Problem
+from islands.search import exhaustive
+from islands.search.epoch import State
+from islands.search.space import Constraints, Space
+from islands.search.subsets import pack
+from islands.search.work import epoch_work
+from islands.study.columns import encode
+from islands.study.study import Study
+
+MOST_ENUMERATED = 5_000_000
+_USUAL_SEARCH = 16 * 8  # islands times epochs
+_BLIND_DRAWS = 0.15  # the share of new features that is drawn without regard to relevance
+
+
+@dataclass(frozen=True)
+class Fold(Shared):
+    """A run's training rows, prepared."""
+
+    search: Search
+    rows: np.ndarray  # of the table, in the problem's order
+    encoding: Encoding
+    allowed: np.ndarray  # every feature that the job permits, by a plain F-test, best first
+
+
+def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return features[np.argsort(-scores[features], kind="stable")]
+
+
+def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in a problem's order, and where each group begins among them."""
+    groups, seed = study.table.groups, derive(study.settings.seed, number, "order")
+    rows = rows[shuffled(study.target[rows].classes.labels, None if groups is None else groups[rows], seed)]
+    if groups is None:
+        return rows, np.empty(0, np.int64)
+    return rows, np.flatnonzero(np.diff(groups[rows], prepend=-1, append=-1))
+
+
+def _space(problem: Problem, constraints: Constraints, useless: np.ndarray) -> Space:
+    """Constant features and near copies are left out, unless the size or the budget cannot be met without them."""
+    least, most, include, free, prices, max_cost, cheapest = constraints
+    ranked = _best_first(free, problem.relevance)
+    good = ~np.isin(ranked, useless) | (np.isin(ranked, cheapest) & (max_cost < np.inf))
+    free = np.concatenate([ranked[good], ranked[~good]])[: max(good.sum(), least - len(include))].astype(np.int32)
+    favour = problem.relevance[free] ** 2 + 1e-12
+    chances = (1 - _BLIND_DRAWS) * favour / favour.sum() + _BLIND_DRAWS / max(len(free), 1)
+    allowed, most = np.isin(np.arange(len(problem.relevance)), [*include, *free]), min(most, len(free) + len(include))
+    return Space(least, most, include, free, np.cumsum(chances), allowed, prices, max_cost, cheapest)
+
+
+def _should_enumerate(search: Search) -> bool:
+    settings, space = search.settings, search.space
+    wish, subsets = settings.select.enumerate, exhaustive.count(space)
+    if wish is True and subsets > MOST_ENUMERATED:
+        raise InputError(
+            f"select.enumerate is on, but there are over {MOST_ENUMERATED:,} subsets. "
+            "Lower select.max_size, or set select.enumerate to auto."
+        )
+    if wish != "auto":
+        return bool(wish)
+    if kinds.method(kinds.refereeing(settings)).needs_payloads:
+        return False
+    if space.max_cost < np.inf and subsets <= 100_000:  # only the affordable ones are scored
+        subsets = len(exhaustive.share(space, 0, 1))
+    on_cpu = settings.model_copy(update={"device": "cpu"})  # `islands submit` gets here without a GPU
+    referee = referee_of(replace(search, settings=on_cpu))
+    referee(pack([sorted([*space.include, *space.free][: space.most])], space))
+    usual = _USUAL_SEARCH * settings.budget.effort * epoch_work(search.problem, space.most, 0)
+    return subsets <= max(64, usual / referee.work)
+
+
+def _useless(study: Study, problem: Problem, allowed: np.ndarray, f_test: np.ndarray) -> np.ndarray:
+    """The features that are constant, that copy another, or that a method screens out."""
+    settings, constraints, is_constant = study.settings, study.constraints, np.isnan(f_test[allowed])
+    useless, varying = allowed[is_constant], allowed[~is_constant]
+    # With prices, a copy may be the better buy.
+    if len(varying) and kinds.method(kinds.refereeing(settings)).is_blind_to_copies and not settings.data.costs:
+        included = np.isin(np.arange(len(f_test)), constraints.include)
+        likely = np.sort(_best_first(varying, problem.relevance + included)[: copies.COMPARED])
+        ranked = _best_first(likely, f_test + included)  # relevance is random, and would keep another copy in each fold
+        useless = np.union1d(useless, copies.near_copies(problem.columns, problem.target.classes.labels, ranked))
+    for method in kinds.in_use(settings).values():
+        useless = np.union1d(useless, method.screen(problem, settings, np.setdiff1d(constraints.free, useless)))
+    return useless
+
+
+def _search_parts(
+    study: Study, problem: Problem, rows: np.ndarray, number: int, allowed: np.ndarray, f_test: np.ndarray
+) -> tuple[Space, dict[str, State], bool]:
+    """Of the Search. The problem is not sent back, since every rank has it."""
+    methods, space = (
+        kinds.in_use(study.settings),
+        _space(problem, study.constraints, _useless(study, problem, allowed, f_test)),
+    )
+    for method in methods.values():
+        space = method.price(space, study.settings)
+    search = Search(problem, space, study.settings, number)
+    prepared = {kind: method.prepare(search, study.table, rows) for kind, method in methods.items()}
+    return space, prepared, _should_enumerate(replace(search, prepared=prepared))
+
+
+def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
+    """`number` is the run's, which seeds it."""
+    rows, group_starts = yield from call(_ordered, study, rows, number)
+    target, allowed = study.target.for_training(rows), np.union1d(study.constraints.include, study.constraints.free)
+    encoding, columns, f_test, weighted = yield from encode(study, rows, target)
+    problem, varying = Problem(columns, target, group_starts, weighted), allowed[~np.isnan(f_test[allowed])]
+    found = yield from relevance.with_trees(problem, varying, derive(study.settings.seed, number, "trees"))
+    problem = replace(problem, relevance=found)
+    space, prepared, is_small = yield from call(_search_parts, study, problem, rows, number, allowed, f_test)
+    search = Search(problem, space, study.settings, number, prepared, is_small)
+    return Fold(search, rows, encoding, _best_first(allowed, np.nan_to_num(f_test, nan=-1)))

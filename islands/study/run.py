@@ -1,0 +1,97 @@
+"""The run of one fold: its preparation, its search, its model and its held-out predictions."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from islands.archipelago.island import referee_of
+from islands.archipelago.loop import SearchState, next_epoch
+from islands.archipelago.roster import roster
+from islands.methods.method import Search
+from islands.parallel.plans import Plan, Progress, call
+from islands.prepare.folds import Split
+from islands.search.front import Point
+from islands.settings import BudgetSettings
+from islands.study import answer, assessment, baselines
+from islands.study.assessment import Piece
+from islands.study.preparation import Fold, prepare
+from islands.study.study import Study
+
+_BEFORE_SEARCH = ("relevance",)  # the pieces that do not depend on the search
+_NEAR_BEST = 1.05  # until a run has chosen, its answer is the cheapest point within this factor of the lowest loss
+
+
+@dataclass(frozen=True)
+class Run:
+    """How far one run has got. It is all that a checkpoint holds of it."""
+
+    search: SearchState = field(default_factory=SearchState)
+    pieces: dict[str, Piece] = field(default_factory=dict)  # the finished pieces of work, by name
+    is_finished: bool = False
+
+    @property
+    def choice(self) -> Point:
+        """The answer, or the best so far."""
+        front = self.search.front
+        if "choice" in self.pieces:
+            return front[self.pieces["choice"]["place"]]
+        return next(point for point in front if point.loss <= _NEAR_BEST * front[-1].loss)
+
+    def under(self, budget: BudgetSettings) -> "Run":
+        """Less what followed from the end of the search, if this budget lets the search go further."""
+        if self.search.is_over(budget):
+            return self
+        return Run(self.search, {name: piece for name, piece in self.pieces.items() if name in _BEFORE_SEARCH})
+
+
+class _Progress:
+    """A run as it goes on. The master hears of each change."""
+
+    def __init__(self, number: int, run: Run) -> None:
+        self.number, self.run = number, run
+
+    def change(self, **changes: Any) -> Plan[None]:
+        self.run = replace(self.run, **changes)
+        yield [Progress(self.number, self.run)]
+
+    def once(self, name: str, plan: Plan[Piece]) -> Plan[Piece]:
+        """The plan's value, which is computed only if no earlier start has saved it."""
+        if name not in self.run.pieces:
+            piece = yield from plan
+            yield from self.change(pieces=self.run.pieces | {name: piece})
+        return self.run.pieces[name]
+
+
+def _search(study: Study, search: Search, progress: _Progress) -> Plan[None]:
+    islands, started = roster(search.settings, search.fold, len(search.problem.target)), time.monotonic()
+    while not progress.run.search.is_over(search.settings.budget):
+        yield from progress.change(search=(yield from next_epoch(search, islands, progress.run.search)))
+        if time.monotonic() - started > study.search_seconds:
+            return
+
+
+def _choose(search: Search, front: list[Point]) -> Piece:
+    is_last = search.settings.select.size == "best" or len(front) == 1
+    return {"place": len(front) - 1 if is_last else front.index(referee_of(search).choose(front))}
+
+
+def _remaining(study: Study, fold: Fold, split: Split, run: Run) -> dict[str, Plan[Piece]]:
+    """The pieces that follow the choice."""
+    point, test = run.choice, split[1]
+    if len(test):
+        return {"islands": assessment.assess(study, fold, point, test)} | baselines.plans(study, fold, point, test)
+    pieces = {} if study.goal == "features" else {"model": answer.model(study, fold, point)}
+    if study.goal == "result":
+        pieces["stand_ins"] = call(answer.stand_ins, fold, point)
+        pieces["findings"] = call(answer.findings, fold, run.search.states, run.search.front)
+    return pieces
+
+
+def run_fold(study: Study, number: int, split: Split, run: Run) -> Plan[None]:
+    progress, fold = _Progress(number, run), (yield from prepare(study, split[0], number))
+    if number == 0:
+        yield from progress.change(pieces=run.pieces | {"relevance": {"values": fold.search.problem.relevance}})
+    yield from _search(study, fold.search, progress)
+    yield from progress.once("choice", call(_choose, fold.search, progress.run.search.front))
+    yield [progress.once(name, plan) for name, plan in _remaining(study, fold, split, progress.run).items()]
+    yield from progress.change(is_finished=True)
