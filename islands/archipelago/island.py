@@ -16,7 +16,6 @@ from islands.search.objective import Objective
 from islands.search.subsets import costs, nearest, pack, undominated, unpack
 
 _BATCH = 64  # nominees scored between two looks for a signal
-OWED = "judging_work"  # in an island's state
 
 
 def referee_of(search: Search) -> Objective:
@@ -53,11 +52,7 @@ def _searched(search: Search, epoch: Epoch) -> EpochResult:
     candidates, evaluations = nearest(search.space, result.candidates, epoch.random), result.evaluations
     if (proxy_for := kinds.method(refereeing).proxy) and len(candidates):
         proxy = proxy_for(search, epoch)
-        if epoch.island.kind == refereeing:
-            losses, proxy.evaluations, evaluations = result.losses, evaluations, 0.0
-        else:
-            losses = proxy(candidates)
-            result = replace(result, state=result.state | {OWED: np.array([proxy.work])})
+        losses = result.losses if epoch.island.kind == refereeing else proxy(candidates)
         candidates = _promising(search, epoch.front, candidates, losses, proxy)
         evaluations += proxy.evaluations
     return replace(result, elites=elites, candidates=candidates, evaluations=evaluations)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.archipelago.island import OWED, run_island
+from islands.archipelago.island import run_island
 from islands.archipelago.migration import senders
 from islands.compiled.randomness import derive, stream
-from islands.compiled.simd import VECTOR_TIME
 from islands.methods import kinds
 from islands.methods.method import Search
 from islands.parallel.plans import Plan, Task
@@ -19,6 +18,8 @@ from islands.search.work import epoch_work, sample_size
 from islands.settings import BudgetSettings
 
 _REAL_GAIN = 0.005  # an epoch that lowers no loss of the front by this share counts against the patience
+# The share of the work for an island that only suggests subsets to another kind's referee, beside that kind's islands.
+_SUGGESTING = 0.4
 
 
 class Step(NamedTuple):
@@ -59,18 +60,12 @@ class SearchState:
         return self.exact or self.epoch >= budget.epochs or self.stalled >= (budget.patience or np.inf)
 
 
-def _allowance(search: Search, island: Island, state: State, work: float) -> float:
-    refereeing = "elm"
-    if island.kind == refereeing or refereeing not in search.settings.islands.kinds:
-        return work
-    return VECTOR_TIME * kinds.method(island.kind).pace * max(work - state.get(OWED, [0.0])[0], work / 4)
-
-
 def epochs_of(search: Search, islands: list[Island], state: SearchState, routes: list[list[int]]) -> list[Epoch]:
     """What each island is given for the next epoch. `routes` has the islands whose elites it receives."""
     rows, nobody, usual_price = len(search.problem.target), pack([], search.space), search.space.prices.usual()
     count, epochs = sample_size(rows, state.epoch), []
     work = search.settings.budget.effort * epoch_work(search.problem, search.space.most, state.epoch)
+    main_kind, dealt = kinds.refereeing(search.settings), search.settings.islands.dealt
     for island, own, route in zip(islands, state.states or [{}] * len(islands), routes, strict=True):
         first = derive(island.seed, state.epoch, "rows") % (rows - count + 1)
         epochs.append(
@@ -83,7 +78,7 @@ def epochs_of(search: Search, islands: list[Island], state: SearchState, routes:
                 notice=state.notices.get(island.kind, {}),
                 rows=range(first, first + count),
                 random=stream(island.seed, state.epoch),
-                work=_allowance(search, island, own, work),
+                work=work if island.kind == main_kind or main_kind not in dealt else work * _SUGGESTING,
                 pressure=island.pressure / usual_price,
             )
         )

@@ -1,4 +1,4 @@
-"""A numba type for three SIMD registers, a *vector*.
+"""A numba type for a wide SIMD vector, which is three registers.
 
 Four vectors of sums and one of operands fill the 16 registers of AVX2. LLVM does not find that blocking by itself, and
 at an ELM's sizes a BLAS call spends longer packing than multiplying.
@@ -22,7 +22,6 @@ Vector = Any
 PARTS = 3
 _FEATURES = llvmlite.binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
-VECTOR_TIME = 32 / REGISTER_BYTES  # of work that is done in vectors, where AVX2 takes 1
 
 
 class SimdType(types.Type):

@@ -46,7 +46,6 @@ class Method:
     findings: Callable[[Search, list[State], list[Point]], Findings] = lambda search, states, front: {}
     rehearse: Callable[[Search], object] = lambda search: None
     attach_gpu: Callable[[int, int], None] | None = None
-    pace: float = 1
     # These matter only where the job's referee is this kind's.
     referee: Callable[[Search, int], Objective] | None = None
     proxy: Callable[[Search, Epoch], Objective] | None = None  # a cheap form of the referee, which picks the nominees

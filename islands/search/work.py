@@ -13,10 +13,15 @@ def sample_size(rows: int, epoch: int) -> int:
     return min(rows, _FIRST_SAMPLE * (4 + epoch) // 4)
 
 
+def group_factor(problem: Problem) -> float:
+    """How many times the work it is to leave groups of rows out. As measured, their size hardly matters."""
+    return 1.6 + 1.7 * problem.target.outputs if len(problem.group_starts) else 1.0
+
+
 def epoch_work(problem: Problem, largest: int, epoch: int) -> float:
     """An island's budget at effort 1: enough to cross-validate a small network on some ordinary subsets."""
     rows, outputs = sample_size(len(problem.target), epoch), problem.target.outputs
     inputs = round(min(largest, 20) * min(4, (len(problem.columns.starts) - 1) / len(problem.relevance)))
     units = (inputs + _HIDDEN + outputs) // 4 * 4 + 6
     each = (rows + 36.0) * (units**2 + _HIDDEN * (inputs + 17) + 20 * (inputs + outputs)) + units**3 / 3 + 150_000
-    return max(_SUBSETS * (_FIRST_SAMPLE / rows) ** 0.3 * each, _LEAST_WORK)
+    return max(_SUBSETS * (_FIRST_SAMPLE / rows) ** 0.3 * each, _LEAST_WORK) * group_factor(problem)

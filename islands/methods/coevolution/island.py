@@ -92,5 +92,4 @@ METHOD = Method(
     findings=findings,
     rehearse=rehearse,
     referee=referee,
-    pace=0.86,
 )

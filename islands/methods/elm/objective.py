@@ -8,6 +8,7 @@ from islands.methods.elm.layer import WEIGHTS, Network
 from islands.methods.elm.shrinkage import add_charges
 from islands.prepare.problem import Problem
 from islands.search.objective import Objective
+from islands.search.work import group_factor
 
 _BLOCK_ROWS = 480  # a block of a hundred units then stays in the second-level cache
 _TOLERANCE: dict[type, float] = {np.float32: 1e-4, np.float64: 1e-14}
@@ -74,5 +75,5 @@ class ElmObjective(Objective):
             losses, work = kernel.score(
                 self.problem.columns, sample, self.network, WEIGHTS, self.smooth, subsets, row_losses
             )
-        self.work += work
+        self.work += work * group_factor(self.problem)
         return losses

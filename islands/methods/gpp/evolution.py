@@ -7,7 +7,6 @@ import numpy as np
 
 from islands.compiled.jit import inline, kernel
 from islands.compiled.randomness import below, scramble, uniform
-from islands.compiled.simd import VECTOR_TIME
 from islands.methods.gpp.operators import Genes, cross, mutate
 from islands.models.program.code import CYCLE, FIELDS, FIRST_INPUT, OPERANDS, prune
 from islands.models.program.machine import Machine, execute
@@ -17,7 +16,7 @@ from islands.search.subsets import cost_of
 
 # Modelled work: for a child, a slot and a live sub-instruction; and for each row, to run one and to mark a class.
 _CHILD_WORK, _SLOT_WORK, _LIVE_WORK = 15_000, 75, 1270
-_OPERATION_WORK, _CLASS_WORK = 5.8 * VECTOR_TIME, 13.6 * VECTOR_TIME
+_OPERATION_WORK, _CLASS_WORK = 2.9, 6.8
 TALLY = np.dtype(
     [
         ("work", float),

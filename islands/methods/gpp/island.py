@@ -210,4 +210,4 @@ def findings(search: Search, states: list[State], front: list[Point]) -> Finding
     return {"programs": {"features": subsets, "operations": operations, "cycles": cycles}}
 
 
-METHOD = Method(run_epoch, prepare=prepare, findings=findings, referee=referee, needs_payloads=True, pace=0.91)
+METHOD = Method(run_epoch, prepare=prepare, findings=findings, referee=referee, needs_payloads=True)

@@ -78,4 +78,4 @@ def findings(search: Search, states: list[State], front: list[Point]) -> Finding
     }
 
 
-METHOD = Method(run_epoch, screen=screen, prepare=prepare, findings=findings, referee=referee, pace=0.87)
+METHOD = Method(run_epoch, screen=screen, prepare=prepare, findings=findings, referee=referee)
