@@ -14,7 +14,7 @@ from islands.methods.kinds import KINDS
 from islands.results import file
 
 ISLANDS = [sys.executable, "-m", "islands"]
-_NOT_COMPARED = ("job", "starts", "seconds", "history/seconds", "searches/seconds")
+_NOT_COMPARED = ("job", "starts", "seconds", "elapsed", "history/seconds", "searches/seconds")
 
 
 class Launcher(NamedTuple):
