@@ -28,7 +28,8 @@ def run(
 ) -> "Result":
     """Run a whole study, write its result file, and return the result.
 
-    `source` is a table's path, a job file's path, a job as a mapping, or a DataFrame that includes the target.
+    `source` is a table's path, a job file's path, a job as a mapping, or a frame (pandas, polars or Arrow) that
+    includes the target.
     `settings` overrides job keys, as in {"select.size": 10}. Under mpirun every rank must make the same call: the
     ranks share the work, and each gets the result. Bad input raises InputError.
     """
@@ -37,11 +38,12 @@ def run(
         from islands.driver import conduct
         from islands.io.frames import source_of
         from islands.io.read import table_in_source
+        from islands.io.small_classes import learnable
 
         is_path, is_job = isinstance(source, str | Path), isinstance(source, Mapping)
         named = {key: value for key, value in {"data.target": target, "seed": seed}.items() if value is not None}
         job = make_job(source if is_path or is_job else None, settings or {}, named)  # type: ignore[arg-type]
-        table = None if is_path or is_job else table_in_source(source_of(source), job.data)
+        table = None if is_path or is_job else learnable(table_in_source(source_of(source), job.data), job.data)
         path = Path(expanduser(out)) if out else None
         return conduct(job, executor, table=table, out=path, resume=resume, overwrite=overwrite, quiet=quiet)
 

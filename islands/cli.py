@@ -81,9 +81,9 @@ def _submit(args: argparse.Namespace) -> int:
 
 def _inspect(args: argparse.Namespace) -> int:
     from islands.io.describe import describe, describe_text
-    from islands.io.read import read_table
+    from islands.io.read import read_whole_table
 
-    table = read_table(_job(args, args.source).data)
+    table = read_whole_table(_job(args, args.source).data)
     print(json.dumps(describe(table), indent=2) if args.json else describe_text(table))
     return DONE
 

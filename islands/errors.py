@@ -1,4 +1,4 @@
-"""The error that users can fix."""
+"""The error that users can fix, and the warning of what was decided for them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad data or a bad job. The message names the cause and says what to do; the command exits with status 2."""
+
+
+class DataWarning(UserWarning):
+    """A note on how a table was read, such as a column or a row that was left out."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """scikit-learn estimators. They run one search and no outer folds, in this process: they never start MPI."""
 
 import numbers
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -14,16 +15,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from islands.driver import search
-from islands.errors import InputError
+from islands.errors import DataWarning, InputError
 from islands.io.build import table_from_memory
-from islands.io.frames import source_of
+from islands.io.frames import as_pandas, check_row_order, source_of
 from islands.io.new_rows import new_rows_of
+from islands.io.spelling import listing
 from islands.io.table import Table
 from islands.job.schema import make_job
 from islands.settings import Settings
 from islands.study.answer import predictor_in
 from islands.study.run import Run
 from islands.study.study import Goal
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, DataWarning, stacklevel=4)
 
 
 class _IslandEstimator(BaseEstimator):
@@ -45,8 +52,23 @@ class _IslandEstimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
         return tags
 
+    def _in_order(self, X: Any) -> Any:
+        """A frame's columns in the order of the fit. scikit-learn checks only names that are text."""
+        check_is_fitted(self)
+        if self._numbered is None or not isinstance(frame := as_pandas(X), pd.DataFrame):
+            return X
+        names, wanted = frame.columns.map(str), self._numbered.map(str)
+        if not names.equals(wanted):
+            if len(absent := wanted.difference(names)):
+                raise InputError(f"X lacks columns that it had in the fit: {listing(absent, 10)}. Add them.")
+            if names.has_duplicates or wanted.has_duplicates:
+                raise InputError("X has repeated column names, so its columns must come in the order of the fit.")
+            frame = frame.iloc[:, names.get_indexer(wanted)]
+        return frame.set_axis(self._numbered, axis=1)
+
     def _checked(self, X: Any, reset: bool) -> Any:
-        """A DataFrame keeps its text columns; anything else must be numbers."""
+        """A frame keeps its text columns; anything else must be numbers."""
+        X = as_pandas(X)
         is_frame, least = isinstance(X, pd.DataFrame), 2 if reset else 1
         options = {"accept_sparse": "csc", "ensure_all_finite": "allow-nan", "ensure_min_samples": least}
         return validate_data(self, X, reset=reset, skip_check_array=is_frame, **options)
@@ -54,7 +76,10 @@ class _IslandEstimator(BaseEstimator):
     def _search(self, X: Any, y: Any, groups: Any, goal: Goal) -> tuple[Table, Settings, Run]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        check_row_order(X, y=y, groups=groups)
         X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        is_numbered = isinstance(X, pd.DataFrame) and not hasattr(self, "feature_names_in_")
+        self._numbered = X.columns if is_numbered else None
         check_consistent_length(X, y, groups)
         if pd.isna(y).any():
             raise InputError("y contains NaN or other missing labels. Leave those rows out of X and y.")
@@ -67,6 +92,8 @@ class _IslandEstimator(BaseEstimator):
         given = {key: value for key, value in named.items() if value is not None}
         job = make_job({"threads": 1}, self.settings or {}, given)
         table = table_from_memory(X, y, groups, job.data)
+        self.notes_ = table.notes
+        _warn(table.notes)
         run = search(job, table, goal)
         self.support_ = np.isin(np.arange(len(table.names)), run.choice.subset)
         self.front_ = pd.DataFrame(
@@ -95,12 +122,17 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     ----------
     support_ : the mask of the chosen features.
     front_ : a DataFrame of the best subset at each size.
+    notes_ : what was decided about the table. `fit` also gives each note as a DataWarning.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` are held out together in the search's validation."""
         self._search(X, y, groups, "features")
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of X, unchanged."""
+        return super().transform(as_pandas(self._in_order(X)))
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -111,7 +143,7 @@ class IslandClassifier(ClassifierMixin, _IslandEstimator):
     """Chooses features as IslandSelector does, with its parameters, and fits the job's model on them.
 
     Under the default `select.metric`, balanced, `predict` counts every class alike. It can then name a rare class
-    that is not the most probable one.
+    that is not the most probable one. A class that is too small to learn stays in `classes_`, with probability 0.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -120,15 +152,22 @@ class IslandClassifier(ClassifierMixin, _IslandEstimator):
         self._data = job.data.model_copy(update={"target": None})  # new rows need none
         self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
         labels = np.unique(np.asarray(y))
-        self.classes_ = labels[np.isin(labels.astype(str), table.classes)] if self._data.classes else labels
+        is_learnt = np.isin([str(label) for label in np.unique(column_or_1d(y))], table.classes)
+        is_named = is_learnt | (not self._data.classes)
+        self.classes_ = labels[is_named]
+        self._learnt = np.flatnonzero(is_learnt[is_named])
         return self
 
     def _predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        check_is_fitted(self)
-        source, predictor = source_of(self._checked(X, reset=False)), self._predictor
+        source, predictor = source_of(self._checked(self._in_order(X), reset=False)), self._predictor
         # scikit-learn goes by a column's position, so a fit on a DataFrame can predict an array, and the reverse.
         source.rename(self._names)
-        return predictor(new_rows_of(source, self._data, predictor.names, predictor.levels, self._target).values)
+        rows = new_rows_of(source, self._data, predictor.names, predictor.levels, self._target)
+        _warn(rows.notes)
+        predicted, learnt = predictor(rows.values)
+        probabilities = np.zeros((len(predicted), len(self.classes_)), learnt.dtype)
+        probabilities[:, self._learnt] = learnt
+        return self._learnt[predicted], probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         predicted = self._predict(X)[0]
@@ -136,3 +175,8 @@ class IslandClassifier(ClassifierMixin, _IslandEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._predict(X)[1]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        check_row_order(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def listed(value: Any) -> Any:
@@ -18,6 +18,14 @@ def _seconds(value: Any) -> Any:
     if isinstance(value, str) and not re.fullmatch(r"[\d.e+-]+", value.strip()):
         raise ValueError("seconds, or a time such as 10m, 2h or 1:30:00")
     return value
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError("a text encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
 
 
 Names = Annotated[list[str], BeforeValidator(listed)]
@@ -48,6 +56,11 @@ class DataSettings(Section):
     categorical: Names = []
     classes: Names = []
     positive: str | None = None
+    min_class_size: Count | Literal["auto"] = "auto"
+    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
+    sheet: str | None = None
+    header: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
+    cls_order: Literal["label", "appearance"] | None = None
     annotation: str | None = None
     transform: Literal["log2", "log-cpm"] | None = None
 

@@ -10,9 +10,9 @@ from islands.io.spelling import MISSING, listing
 SYMBOL_HEADER = re.compile(r"(gene|hgnc|mgi)?[\W_]?symbol|(external_)?gene[\W_]?name|gene", re.IGNORECASE)
 
 
-def symbols_for(probes: list[str], path: Path) -> list[str]:
+def symbols_for(probes: list[str], path: Path, encoding: str) -> list[str]:
     """Each probe's symbol, or an empty string."""
-    grid = read_grid(path, comments=("#", "!", "^"))
+    grid = read_grid(path, encoding, comments=("#", "!", "^"))
     headers = [
         (column, name)
         for row in range(min(5, len(grid.codes)))

@@ -10,8 +10,10 @@ from scipy import sparse
 from islands.errors import InputError, suggest
 from islands.io.frames import source_of
 from islands.io.identifiers import find_identifiers, row_ids_in
+from islands.io.leaks import checked_against_labels
 from islands.io.new_rows import NewRows, new_rows_of
-from islands.io.notes import leak_notes, transform_notes
+from islands.io.notes import transform_notes
+from islands.io.small_classes import learnable
 from islands.io.source import Source, matching
 from islands.io.spelling import categorise, listing, match, merge_note, spell_all
 from islands.io.table import Matrix, Table
@@ -34,7 +36,7 @@ def table_from_memory(X: Any, y: Any, groups: Any, settings: DataSettings) -> Ta
         if cells is not None and len(cells) != source.rows:
             raise InputError(f"X has {source.rows} rows, but {name} has {len(cells)}. They must be equally long.")
     barred = selected(settings.drop, "data.drop", source) | source.columns_named(settings.target, group_column)
-    return build_table(source, labels, groups, settings, barred, remove_barred=False)
+    return learnable(build_table(source, labels, groups, settings, barred, remove_barred=False), settings)
 
 
 def new_rows_from_memory(
@@ -105,7 +107,8 @@ def build_table(
         row_ids=None if row_ids is None else [row_ids[row] for row in np.flatnonzero(rows)],
         identifiers=np.flatnonzero(np.isin(features, list(identifiers | barred))).tolist(),
     )
-    return replace(table, notes=notes + leak_notes(table) + ([] if settings.transform else transform_notes(table)))
+    table = replace(table, notes=notes + ([] if settings.transform else transform_notes(table)))
+    return checked_against_labels(table, source, rows, settings, declared)
 
 
 def _without(names: list[str], unwanted: str) -> list[str]:

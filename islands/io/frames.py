@@ -1,4 +1,4 @@
-"""A DataFrame, an array or a sparse matrix as a Source."""
+"""A frame, an array or a sparse matrix as a Source."""
 
 from typing import Any
 
@@ -14,8 +14,41 @@ from islands.io.source import Source, from_matrix
 from islands.io.spelling import spell_all
 
 
+def as_pandas(data: Any) -> Any:
+    """A polars or Arrow frame as a pandas one, with its names and types. Anything else is returned as it is."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    if "pyarrow" in libraries and hasattr(data, "column_names"):
+        return data.to_pandas(date_as_object=False)
+    if "polars" in libraries and hasattr(data, "lazy"):
+        # Column by column, since polars' own to_pandas needs pyarrow.
+        return pd.DataFrame({column.name: _polars_cells(column) for column in data.lazy().collect()})
+    return data
+
+
+def _polars_cells(column: Any) -> Any:
+    kind = type(column.dtype).__name__
+    if kind in ("Categorical", "Enum"):
+        return pd.Categorical(column.to_list())
+    if kind == "Boolean" and column.null_count():
+        return pd.array(column.to_list(), "boolean")
+    return column.to_list() if column.dtype.is_nested() else column.to_numpy()
+
+
+def check_row_order(X: Any, **others: Any) -> None:
+    """Rows are paired by position, which would mislabel them if the indexes pair them otherwise."""
+    for name, other in others.items():
+        if not isinstance(X, pd.DataFrame) or not isinstance(other, pd.Series | pd.DataFrame):
+            continue
+        ours, theirs = X.index.to_flat_index(), other.index.to_flat_index()
+        if len(ours) == len(theirs) and not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+            raise InputError(
+                f"X and {name} have the same index in different orders. Pass {name}.loc[X.index] to pair the rows "
+                f"by index, or {name}.to_numpy() to pair them by position."
+            )
+
+
 def source_of(data: Any) -> Source:
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data := as_pandas(data), pd.DataFrame):
         return _from_frame(data)
     if sparse.issparse(data):
         return from_matrix(data)
@@ -40,6 +73,9 @@ def _from_frame(frame: pd.DataFrame) -> Source:
         source = _from_columns(frame, names, dtypes)
     if not frame.index.equals(pd.RangeIndex(len(frame))):
         source.row_ids = spell_all(frame.index).tolist()
+        for level, name in enumerate(frame.index.names):
+            if name is not None and str(name) not in source.names:
+                source.traits[str(name)] = spell_all(frame.index.get_level_values(level))
     return source
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from islands.errors import InputError
 from islands.io.columns import typed
 from islands.io.grid import Grid, without_empty_rows
+from islands.io.headers import heads_groups, numbers_samples, stacked_names
 from islands.io.identifiers import ORDERED_ROWS, is_ordered
 from islands.io.numerals import Kind
 from islands.io.source import Source
@@ -15,54 +16,122 @@ from islands.io.spelling import counted, listing
 
 SAMPLE_ROWS = 200
 UNNAMED = re.compile(r"column\d+")
+PANDAS_BLANK = re.compile(r"^Unnamed: \d+_level_\d+$")
 SUMMARY = re.compile(r"(grand )?totals?:?|sums?:?|means?:?", re.IGNORECASE)
 
 
-def table_in(grid: Grid, expected: Collection[str] = ()) -> Source:
-    """`expected` are names that the caller will look for; they settle whether the first row is a header."""
-    lines, grid = grid.lines, without_empty_rows(grid)
-    if not len(grid.codes):
+def table_in(grid: Grid, expected: Collection[str] = (), header_line: int | None = None) -> Source:
+    """`expected` are names that the caller will look for; they settle whether the first row is a header.
+
+    `header_line` is the one row of the file that holds the names, where the job gives it; 0 stands for none.
+    """
+    sample = without_empty_rows(grid).rows(slice(SAMPLE_ROWS + (header_line or 0)))
+    if not len(sample.codes):
         raise InputError("The file holds no cells. Export the table again.")
-    header, start = _find_header(grid.rows(slice(SAMPLE_ROWS)), expected)
-    notes = []
-    if skipped := [str(grid.lines[row]) for row in range(start) if row != header]:
+    header, start = _find_header(sample, expected) if header_line is None else _given_header(sample, header_line)
+    names, taken, notes = None, [], []
+    if header is not None:
+        names, taken = sample.row(header), [header]
+        if header_line is None:
+            names, taken, start = _names(sample, header, start, expected)
+    if len(taken) > 1:
+        lines = listing(map(str, sample.lines[taken]), quoted=False)
+        notes.append(f"The names are put together from rows {lines}; data.header takes them from one row.")
+    if skipped := [str(sample.lines[row]) for row in range(start) if row not in taken]:
         notes.append(f"Passed over as a title or units: row {listing(skipped, quoted=False)}.")
-    names = [""] * grid.codes.shape[1] if header is None else grid.row(header)
-    body = _without_remarks(grid.rows(slice(start, None)), names, notes)
+    first = int(np.searchsorted(grid.lines, sample.lines[start - 1], "right")) if start else 0
+    source = table_below(grid, names, first, int(sample.lengths[taken].max(initial=0)))
+    source.notes[:0] = notes
+    return source
+
+
+def table_below(grid: Grid, names: list[str] | None, start: int, length: int) -> Source:
+    """The table from the row `start` on, below a header of `length` cells that gave `names`."""
+    lines, filled, notes = grid.lines[start:], without_empty_rows(grid.rows(slice(start, None))), list[str]()
+    has_header, names = names is not None, names or [""] * grid.codes.shape[1]
+    body = _without_remarks(filled, names, notes)
     if not len(body.codes):
         raise InputError("The file has a header but no rows of data. Export the table again.")
-    empty = np.setdiff1d(lines[(lines > grid.lines[start - (start > 0)]) & (lines < body.lines[-1])], grid.lines)
+    empty = np.setdiff1d(lines[(lines > (0 if start else filled.lines[0])) & (lines < body.lines[-1])], filled.lines)
     if len(empty):
         notes.append(f"Passed over as empty: row {listing(map(str, empty), quoted=False)}.")
     used = (body.kinds != Kind.BLANK).any(axis=0)
-    if header is None:
-        _check_lengths(body, int(np.median(body.lengths)))
-        notes.append("There is no header, so the columns are named column1, column2 and so on.")
+    if has_header:
+        names = _aligned(names, length, body, used)
     else:
-        names = _aligned(names, int(grid.lengths[header]), body, used)
+        _check_lengths(body, int(np.median(body.lengths)))
+        notes.append("There is no header, so the columns are named column1, column2 and so on; data.header names one.")
     kept = np.flatnonzero(used | np.array([bool(name) for name in names]))
     row_ids = None
-    if header is not None and not names[kept[0]]:
+    if has_header and not names[kept[0]]:
         row_ids, kept = body.column(kept[0]).tolist(), kept[1:]
     source = typed(body.columns(kept), [names[column] or f"column{column + 1}" for column in kept.tolist()])
-    source.row_ids = row_ids
+    source.row_ids, source.lines = row_ids, body.lines
     source.notes[:0] = notes
     return source
+
+
+def _given_header(sample: Grid, line: int) -> tuple[int | None, int]:
+    if line == 0:
+        return None, 0
+    if line not in sample.lines:
+        raise InputError(f"data.header: row {line} is empty or past the end. Name the row that holds the names.")
+    table = sample.rows(slice(header := int(np.argmax(sample.lines == line)), None))
+    return header, header + len(_heading(table, _numeric(table)))
 
 
 def _find_header(sample: Grid, expected: Collection[str]) -> tuple[int | None, int]:
     """The header's row, if there is one, and the first row of data."""
     table = sample.rows(slice(top := _top(sample), None))
     numeric = _numeric(table)
-    if expected and all(UNNAMED.fullmatch(name) for name in expected) and len(table.codes) < 3:
+    if len(table.codes) < 3 and any(map(UNNAMED.fullmatch, expected)):
         is_header = bool(set(expected) & set(table.row(0)))
     else:
         is_header = (table.kinds[0, numeric] == Kind.WORD).any() or _names_columns(table, numeric, expected)
     if not is_header:
         filled = (sample.kinds != Kind.BLANK).sum(axis=1)
-        return None, int(np.argmax(filled >= min(2, filled.max())))
+        first = int(np.argmax(filled >= min(2, filled.max())))
+        if first == top or not _numbers_below_groups(sample, top - 1):
+            return None, first
+        return top, top + 1
     heading = _heading(table, numeric)
+    if len(heading) == 1 and _numbers_below_groups(sample, top):
+        return top + 1, top + 2
     return top + int(np.argmax(heading)), top + len(heading)
+
+
+def _numbers_below_groups(sample: Grid, row: int) -> bool:
+    """Whether the next row names columns by number, as weeks `0, 4, 0, 4` do below `dose, , weight,`."""
+    if row + 2 >= len(sample.codes):
+        return False
+    upper, lower = sample.row(row), sample.row(row + 1)
+    cells = list(filter(None, lower))
+    if len(set(cells)) > len(cells) / 2 or not heads_groups(upper, lower):
+        return False
+    worded = ~_numeric(sample.rows(slice(row + 1, None))) & (sample.kinds[row + 2] != Kind.BLANK)
+    return bool(worded.any() and (sample.kinds[row + 1, worded] == Kind.BLANK).all())
+
+
+def _names(sample: Grid, header: int, start: int, expected: Collection[str]) -> tuple[list[str], list[int], int]:
+    """The names, the rows that gave them, and the first row of data."""
+    top = header
+    # A row above the names may head groups of them, unless it is a title or stands apart.
+    while top and sample.lines[top] - sample.lines[top - 1] == 1 and _may_head_groups(sample, top - 1):
+        top -= 1
+    rows = (
+        [[PANDAS_BLANK.sub("", cell) for cell in sample.row(row)] for row in range(top, start)]
+        if start - top > 1
+        else [sample.row(header)]
+    )
+    names, taken = stacked_names(rows, header - top, expected)
+    if len(taken) > 1 and start < len(sample.codes) and not names[0] and not any(sample.row(start)[1:]):
+        start += 1  # pandas gives the name of its index a row of its own
+    return names, [top + row for row in taken], start
+
+
+def _may_head_groups(sample: Grid, row: int) -> bool:
+    first, *others = sample.row(row)
+    return any(others) and not first.endswith(":") and sample.lengths[row] >= sample.lengths[row + 1]
 
 
 def _top(sample: Grid) -> int:
@@ -115,6 +184,11 @@ def _names_columns(sample: Grid, numeric: np.ndarray, expected: Collection[str])
     first = sample.row(0)
     if len(sample.codes) == 1 or any(name in expected for name in first):
         return True
+    used = (sample.kinds != Kind.BLANK).any(axis=0)
+    if numbers_samples(sample.columns(used), numeric[used]):
+        return True
+    if (sample.lengths[1:] == sample.lengths[0] + 1).all():
+        return True  # R writes no cell above the row names
     rows = [row[~np.isnan(row)] for row in sample.values[sample.codes[:3, numeric]]]
     if len(rows[0]) > 2 and (rows[0] == np.arange(len(rows[0]))).all():
         return True  # a DataFrame's 0, 1, 2

@@ -10,6 +10,7 @@ from islands.io.build import build_table, selected
 from islands.io.formats import read_source
 from islands.io.new_rows import NewRows, file_names, new_rows_of
 from islands.io.samples import turned_to, with_labels
+from islands.io.small_classes import learnable
 from islands.io.source import Source, distinct
 from islands.io.table import Table
 from islands.io.target import default_target, labels_in
@@ -17,13 +18,18 @@ from islands.settings import DataSettings
 
 
 def read_table(settings: DataSettings) -> Table:
-    source = read_source(_path(settings), [name for name in (settings.target, settings.groups) if name])
+    return learnable(read_whole_table(settings), settings)
+
+
+def read_whole_table(settings: DataSettings) -> Table:
+    """With the classes that are too small to learn."""
+    source = read_source(_path(settings), settings, [name for name in (settings.target, settings.groups) if name])
     return table_in_source(source, settings)
 
 
 def table_in_source(source: Source, settings: DataSettings) -> Table:
     if settings.labels:
-        source = with_labels(source, Path(settings.labels))
+        source = with_labels(source, settings)
     groups = None if settings.groups is None else source.require(settings.groups, "data.groups")
     labels = labels_in(source, settings, groups)
     if groups == labels.target:
@@ -32,7 +38,7 @@ def table_in_source(source: Source, settings: DataSettings) -> Table:
         )
     aliases = []
     if settings.annotation:
-        symbols = symbols_for(source.names, Path(settings.annotation))
+        symbols = symbols_for(source.names, Path(settings.annotation), settings.encoding)
         aliases = [symbols, list(map(annotated, source.names, symbols))]
         source.notes.append(f"The annotation has symbols for {sum(map(bool, symbols)):,} of {len(symbols):,} columns.")
     barred = selected(settings.drop, "data.drop", source, *aliases) | source.columns_named(labels.target, groups)
@@ -47,9 +53,9 @@ def read_new_rows(
     settings: DataSettings, names: list[str], levels: dict[int, list[str]], target: str, classes: Sequence[str] = ()
 ) -> NewRows:
     wanted = file_names(names, settings)
-    source = read_source(_path(settings), wanted)
+    source = read_source(_path(settings), settings, [*wanted, settings.target or target])
     if settings.labels:
-        source = with_labels(source, Path(settings.labels))
+        source = with_labels(source, settings)
         if not settings.target and source.find(target) is None:  # a second cohort's sheet has names of its own
             target, notes = default_target(source, None, f"Name the label in {settings.labels} with --target")
             source.notes += notes

@@ -14,11 +14,14 @@ from islands.io.identifiers import ID_NAME, named_like_ids
 from islands.io.numerals import Kind, read_words
 from islands.io.source import Source
 from islands.io.spelling import MISSING, counted, listing, match
+from islands.settings import DataSettings
 
 
-def with_labels(source: Source, path: Path) -> Source:
+def with_labels(source: Source, settings: DataSettings) -> Source:
     """The source with samples in rows, and the columns of a sample sheet or a list of labels as its traits."""
-    sheet = read_sample_sheet(path)
+    path = Path(settings.labels or "")
+    sheet = read_sample_sheet(path, settings)
+    source.notes += [f"{path.name}: {note}" for note in sheet.notes]
     columns = {name: sheet.cells(name) for name in [*sheet.names, *sheet.traits]}
     keys = _name_columns(sheet)
     places = [(False, cells.tolist()) for cells in _name_columns(source).values()] + [(True, source.names)]

@@ -12,6 +12,8 @@ from islands.io.limits import check_shape
 from islands.io.spelling import listing, match, spell_all
 from islands.io.table import Matrix
 
+UNUSED_WEIGHTS = "The file gives its rows weights. They are not used: every row counts once."
+
 
 @dataclass
 class Source:
@@ -24,6 +26,7 @@ class Source:
     targets: list[str] | None = None  # the columns or traits that may be the label; None stands for the last column
     unused: set[int] = field(default_factory=set)  # columns that the file itself says are not features
     row_ids: list[str] | None = None
+    lines: np.ndarray | None = None  # where the user finds each row in the file
     implied_zeros: bool = False  # the format leaves out columns that are zero throughout
     notes: list[str] = field(default_factory=list)
 
@@ -56,6 +59,8 @@ class Source:
 
     def require(self, name: str, key: str) -> str:
         if (found := self.find(name)) is None:
+            if versions := [own for own in self.traits if own.startswith(f"{name}:")]:
+                raise InputError(f"{key}: there is more than one {name!r}. Name one of {listing(versions)}.")
             raise InputError(f"{key}: there is no column {name!r}. {suggest(name, [*self.traits, *self.names])}")
         return found
 

@@ -10,6 +10,8 @@ import pandas as pd
 from islands.errors import InputError, suggest
 from islands.io.limits import MAX_CLASSES, MIN_ROWS
 from islands.io.numerals import read_words
+from islands.io.positive import default_positive
+from islands.io.small_classes import too_small
 from islands.io.source import Source
 from islands.io.spelling import MISSING, categorise, counted, listing, match, merge_note
 from islands.settings import DataSettings
@@ -73,11 +75,12 @@ def missing_labels(settings: DataSettings) -> frozenset[str]:
 
 
 def positive_class(labels: Labels, settings: DataSettings) -> int:
-    """The class that the job names, or else the rarest; of equally rare ones, the last."""
+    """The class that the job names, or else one that is large enough to learn."""
     if settings.positive is not None:
         return _class_index(labels, settings.positive, "data.positive")
     counts = np.bincount(labels.codes[labels.codes >= 0])
-    return int(np.flatnonzero(counts == counts.min())[-1])
+    kept = np.flatnonzero(~too_small(labels.classes, counts, settings))
+    return int(kept[default_positive([labels.classes[at] for at in kept], counts[kept])])
 
 
 def default_target(

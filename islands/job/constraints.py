@@ -27,7 +27,10 @@ def constrain(table: Table, settings: Settings) -> Constraints:
     free = np.setdiff1d(np.arange(len(table.names)), [*include, *exclude, *table.identifiers]).astype(np.int32)
     usable = len(include) + len(free)
     if usable == 0:
-        raise InputError("No feature is left to choose: each is excluded, or only identifies the rows. Exclude fewer.")
+        raise InputError(
+            "No feature is left to choose: each is excluded, only identifies the rows, or restates the label. "
+            "Exclude fewer, or name one in select.include."
+        )
     if isinstance(select.size, int):
         if select.size > usable:
             raise InputError(f"select.size is {select.size}, but only {usable} feature(s) can be chosen. Lower it.")

@@ -15,7 +15,7 @@ from islands.io.spelling import categorise, folded, listing, match
 from islands.io.table import Table
 from islands.search.space import Prices
 from islands.search.subsets import costs
-from islands.settings import Settings
+from islands.settings import DataSettings, Settings
 
 _HEADERS = {
     "feature": r"(feature|test|variable|attribute)s?( ?name)?|name",
@@ -118,7 +118,7 @@ def _features_of(names: list[str], table: Table, settings: Settings) -> np.ndarr
 def read_prices(table: Table, settings: Settings, usable: np.ndarray) -> Prices:
     """From the file in data.costs. Every usable feature must have a price."""
     path, count = Path(settings.data.costs or ""), len(table.names)
-    source = read_source(path, [*_HEADERS, "price"])
+    source = read_source(path, DataSettings(encoding=settings.data.encoding), [*_HEADERS, "price"])
     with reading(path):
         names, listed = _listed_prices(source)
         rows = np.flatnonzero(~np.isnan(listed.overhead + listed.own))

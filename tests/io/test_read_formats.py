@@ -67,9 +67,9 @@ def test_parquet():
 
 
 def test_missing_extra_names_the_library(monkeypatch):
-    monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(InputError, match="pip install python-calamine"):
-        read(write("book.xlsx", "PK"))
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(InputError, match="pip install pyarrow"):
+        read(write("table.parquet", "PAR1"))
 
 
 def test_arff():

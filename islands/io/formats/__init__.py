@@ -13,11 +13,12 @@ from islands.io.formats.files import head_of, reading, suffix_of
 from islands.io.formats.genes import is_gct, read_cls, read_gct
 from islands.io.formats.geo import is_geo, read_geo, read_geo_samples
 from islands.io.formats.libsvm import is_libsvm, read_libsvm
+from islands.io.formats.orange import orange_table
 from islands.io.formats.parquet import read_parquet
 from islands.io.grid import Grid, without_empty_rows
 from islands.io.layout import table_in
 from islands.io.source import Source
-from islands.settings import EXAMPLE
+from islands.settings import EXAMPLE, DataSettings
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 BINARY: dict[str, Callable[[Path], Source]] = {
@@ -30,35 +31,36 @@ UNREAD = {".pkl", ".pickle", ".joblib", ".rds", ".rda", ".rdata", ".sav", ".dta"
 UNREAD |= {".xml", ".html", ".pdf", ".docx", ".tar", ".mtx", ".soft", ".cel", ".feather"}
 
 
-def read_source(path: Path, expected: Collection[str] = ()) -> Source:
+def read_source(path: Path, settings: DataSettings, expected: Collection[str] = ()) -> Source:
     """`expected` are column names that the caller will look for."""
     if str(path).startswith(EXAMPLE):
         return read_example(str(path).removeprefix(EXAMPLE))
     with reading(path):
-        source = _read(path, expected)
+        source = _read(path, settings, expected)
         if not source.names:
             raise InputError("The table has no columns of data. Export it again.")
         return source
 
 
-def read_sample_sheet(path: Path) -> Source:
+def read_sample_sheet(path: Path, settings: DataSettings) -> Source:
     with reading(path):
         suffix = suffix_of(path)
         if suffix == ".cls":
-            return read_cls(path)
-        if suffix not in {*WORKBOOKS, *BINARY} and is_geo(head_of(path)):
-            return read_geo_samples(path)
-        return _read(path, ())
+            return read_cls(head_of(path, settings.encoding), settings.cls_order)
+        if suffix not in {*WORKBOOKS, *BINARY} and is_geo(head := head_of(path, settings.encoding)):
+            return read_geo_samples(head)
+        return _read(path, DataSettings(encoding=settings.encoding), ())
 
 
-def read_grid(path: Path, comments: tuple[str, ...]) -> Grid:
+def read_grid(path: Path, encoding: str, comments: tuple[str, ...]) -> Grid:
     """The bare cells of a workbook or a text file, less the lines that start with one of `comments`."""
     with reading(path):
-        grid = workbook_grid(path)[0] if suffix_of(path) in WORKBOOKS else delimited_grid(path, head_of(path), comments)
-        return without_empty_rows(grid)
+        if suffix_of(path) in WORKBOOKS:
+            return without_empty_rows(workbook_grid(path)[0])
+        return without_empty_rows(delimited_grid(head_of(path, encoding), comments))
 
 
-def _read(path: Path, expected: Collection[str]) -> Source:
+def _read(path: Path, settings: DataSettings, expected: Collection[str]) -> Source:
     suffix = suffix_of(path)
     if suffix in UNREAD:
         raise InputError(f"{suffix} files are not read. Export the table as CSV or Parquet.")
@@ -67,19 +69,25 @@ def _read(path: Path, expected: Collection[str]) -> Source:
     if suffix in BINARY:
         return BINARY[suffix](path)
     if suffix in WORKBOOKS:
-        grid, notes = workbook_grid(path)
-        source = table_in(grid, expected)
+        grid, notes = workbook_grid(path, settings.sheet)
+        source = _table(grid, settings, expected)
         source.notes[:0] = notes
         return source
-    head = head_of(path)
+    head = head_of(path, settings.encoding)
     if is_arff(head):
-        return read_arff(path)
+        return read_arff(head)
     if is_geo(head):
-        return read_geo(path)
+        return read_geo(head)
     if is_gct(head):
-        return read_gct(path, head)
+        return read_gct(head)
     if is_libsvm(head):
-        return read_libsvm(path, head)
+        return read_libsvm(head)
     if head.lines[0].lstrip().lower().startswith(("<!doctype", "<html")):
         raise InputError("This is a web page, not a table. Download the raw file.")
-    return table_in(delimited_grid(path, head), expected)
+    return _table(delimited_grid(head), settings, expected)
+
+
+def _table(grid: Grid, settings: DataSettings, expected: Collection[str]) -> Source:
+    if settings.header != "auto":
+        return table_in(grid, expected, settings.header)
+    return orange_table(grid) or table_in(grid, expected)

@@ -54,25 +54,12 @@ def _check_npy(stream: Any) -> None:
 
 
 def read_matlab(path: Path) -> Source:
-    from scipy.io import loadmat, matlab, whosmat
+    from scipy.io.matlab import matfile_version
+
+    from islands.io.formats.matlab import variables_in
 
     with open_bytes(path) as stream:
-        if matlab.matfile_version(stream)[0] == 2:
-            return read_hdf5(path)
-        for _, shape, kind in whosmat(stream):
-            check_cells(0 if kind == "sparse" else prod(shape))
-        variables = {name: value for name, value in loadmat(stream).items() if not name.startswith("__")}
-    arrays = {}
-    while variables:
-        name, value = variables.popitem()
-        if value.dtype.names and value.size == 1:  # a struct
-            variables |= {f"{name}/{field}": value[field].item() for field in value.dtype.names}
-        elif value.dtype == object:  # a cell array
-            cells = [np.ravel(cell)[0] if np.size(cell) else "" for cell in value.flat]
-            arrays[name] = np.array(cells, dtype=object).reshape(value.shape)
-        elif not value.dtype.names:
-            arrays[name] = value
-    return _from_arrays(arrays)
+        return read_hdf5(path) if matfile_version(stream)[0] == 2 else _from_arrays(variables_in(stream))
 
 
 def read_hdf5(path: Path) -> Source:
@@ -85,38 +72,76 @@ def read_hdf5(path: Path) -> Source:
 
 
 def _from_arrays(arrays: dict[str, Any]) -> Source:
-    """The matrix is the features; vectors name its columns and rows, or label the rows."""
-    shaped = {name: array for name, array in arrays.items() if array.ndim in (1, 2)}
+    """The matrix is the features; vectors name its columns and rows, or label the rows. None is an unread array."""
+    shaped = {
+        name: array
+        for name, array in arrays.items()
+        if array is not None and array.ndim in (1, 2) and 0 not in array.shape
+    }
     tables = [name for name, array in shaped.items() if array.dtype.names or (array.ndim == 2 and min(array.shape) > 1)]
-    named = [name for name, array in shaped.items() if _base(name) in MATRIX_NAMES and array.ndim == 2]
-    chosen = min(named, key=lambda name: (name not in tables, MATRIX_NAMES.index(_base(name))), default=None)
-    if len([name for name in named if chosen and _base(name) == _base(chosen)] or tables) != 1:
+    if (chosen := _features_among(shaped, tables)) is None:
         raise InputError(
             f"It is not clear which array holds the features; the file has {listing(arrays, 12) or 'none'}. "
             "Save one matrix as X, with a row for each sample, and the labels as y."
         )
-    matrix = shaped.pop(chosen or tables[0])
+    matrix = shaped.pop(chosen)
     vectors = {
         name: spell_all(np.ravel(array.toarray() if sparse.issparse(array) else array))
         for name, array in shaped.items()
         if name not in tables
     }
-    labels = [name for name in vectors if LABEL_NAME.fullmatch(_base(name)) or _base(name) == "gnd"]
+    labels = _label_names(vectors, matrix.shape, [name for name, array in arrays.items() if array is None])
     if labels and len(vectors[labels[0]]) != matrix.shape[0]:
-        if len(vectors[labels[0]]) != matrix.shape[-1]:
-            raise InputError(
-                f"{labels[0]!r} has {len(vectors[labels[0]]):,} labels, but the features have the shape "
-                f"{matrix.shape}. Save one label for each sample."
-            )
         matrix = matrix.T
     source = source_of(matrix)
     if names := _take(vectors, FEATURE_NAMES, len(source.names)):
         source.rename(names)
     source.row_ids = _take(vectors, ROW_NAMES, source.rows)
     source.traits = {name: cells for name, cells in vectors.items() if len(cells) == source.rows}
-    if source.traits or len(tables) > 1:
+    if source.traits or any(name != chosen and name.count("/") <= chosen.count("/") for name in tables):
         source.targets = [name for name in labels if name in source.traits] or list(source.traits)
     return source
+
+
+def _features_among(arrays: dict[str, Any], tables: list[str]) -> str | None:
+    """The likeliest array, unless two are equally likely."""
+    named = [
+        name
+        for name, array in arrays.items()
+        if _base(name) in MATRIX_NAMES and array.ndim == 2 and max(array.shape) > 1
+    ]
+    lengths = {max(array.shape) for name, array in arrays.items() if _is_label(name)} - {1}
+
+    def doubts(name: str) -> tuple[int, ...]:
+        is_unrelated = "/" in name and lengths and lengths.isdisjoint(arrays[name].shape)  # as options.data may be
+        known = MATRIX_NAMES.index(_base(name)) if name in named else len(MATRIX_NAMES)
+        is_text = arrays[name].dtype.kind in "OSU"
+        return bool(is_unrelated), name not in named, name not in tables, name.count("/"), known, is_text
+
+    ranked = sorted({*named, *tables}, key=doubts)
+    return ranked[0] if ranked and all(doubts(name) > doubts(ranked[0]) for name in ranked[1:]) else None
+
+
+def _is_label(name: str) -> bool:
+    return bool(LABEL_NAME.fullmatch(_base(name))) or _base(name) == "gnd"
+
+
+def _label_names(vectors: dict[str, np.ndarray], shape: tuple[int, ...], unread: list[str]) -> list[str]:
+    """The vectors that are named like labels and fit a side of the matrix."""
+    labels = [name for name, cells in vectors.items() if _is_label(name) and (len(cells) > 1 or 1 in shape)]
+    if fitting := [name for name in labels if len(vectors[name]) in shape]:
+        return fitting
+    if labels:
+        raise InputError(
+            f"{labels[0]!r} has {len(vectors[labels[0]]):,} labels, but the features have the shape {shape}. "
+            "Save one label for each sample."
+        )
+    if lost := list(filter(_is_label, unread)):
+        raise InputError(
+            f"{lost[0]!r} is of a type that only MATLAB reads, such as string or categorical. "
+            "Save the labels as numbers, or as cellstr(labels)."
+        )
+    return []
 
 
 def _base(name: str) -> str:

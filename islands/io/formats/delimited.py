@@ -3,11 +3,10 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from islands.errors import InputError
-from islands.io.formats.files import Head, open_text
+from islands.io.formats.files import Head
 from islands.io.grid import Grid, grid_of
 from islands.io.limits import check_cells
 
@@ -16,11 +15,11 @@ SAMPLE_LINES = 50
 SAMPLE_CHARACTERS = 200_000
 
 
-def delimited_grid(path: Path, head: Head, comments: tuple[str, ...] = ()) -> Grid:
+def delimited_grid(head: Head, comments: tuple[str, ...] = ()) -> Grid:
     separator = _separator([line for line in head.lines if not line.startswith(("#", *comments))] or head.lines)
     if separator != " ":
         check_cells(sum(line.count(separator) + 1 for line in head.lines) / head.share)
-    with open_text(path) as stream:
+    with head.open() as stream:
         return grid_of(numbered_rows(("" if line.startswith(comments) else line for line in stream), separator))
 
 

@@ -1,6 +1,7 @@
 """Opening files, compressed or not, and turning what goes wrong into a message."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -16,6 +17,10 @@ from typing import IO, Any
 from islands.errors import InputError
 
 HEAD_CHARACTERS = 1_000_000
+ENCODING_ADVICE = (
+    "Name its encoding in data.encoding, such as cp1252 for a CSV file from Excel on Windows or utf-16 for its "
+    "Unicode text, or save it as UTF-8."
+)
 
 
 def _only_member(raw: IO[bytes]) -> IO[bytes]:
@@ -36,8 +41,17 @@ UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 
 @dataclass(frozen=True)
 class Head:
+    """The start of a text file."""
+
+    path: Path
+    encoding: str
     lines: list[str]  # the first that are not blank
     share: float  # about how much of the file they are
+
+    @contextmanager
+    def open(self, errors: str = "strict") -> Iterator[IO[str]]:
+        with open_bytes(self.path) as stream:
+            yield io.TextIOWrapper(stream, self.encoding, errors)
 
 
 def suffix_of(path: Path) -> str:
@@ -56,21 +70,16 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-@contextmanager
-def open_text(path: Path, errors: str = "strict") -> Iterator[IO[str]]:
-    with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, "utf-8-sig", errors)
-
-
-def head_of(path: Path) -> Head:
-    with path.open("rb") as raw, io.TextIOWrapper(_unpacked(path, raw), "utf-8-sig", "replace") as stream:
+def head_of(path: Path, encoding: str) -> Head:
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding  # Excel starts UTF-8 with a mark
+    with path.open("rb") as raw, io.TextIOWrapper(_unpacked(path, raw), codec, "replace") as stream:
         text = stream.read(HEAD_CHARACTERS) + stream.readline(HEAD_CHARACTERS)
         share = raw.tell() / path.stat().st_size
     if text.count("\0") + text.count("\N{REPLACEMENT CHARACTER}") > len(text) / 10:
-        raise InputError("This is not UTF-8 text, nor a format that its name reveals. Save the table as CSV UTF-8.")
+        raise InputError(f"This is not {encoding.upper()} text, nor a format that its name reveals. {ENCODING_ADVICE}")
     if not text.strip():
         raise InputError("The file is empty. Export the table again.")
-    return Head([line for line in text.split("\n") if line.strip()], share)
+    return Head(path, codec, [line for line in text.split("\n") if line.strip()], share)
 
 
 def extra(module: str, package: str) -> ModuleType:
@@ -97,8 +106,9 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: there is no such file. Check the name and the folder.") from None
     except PermissionError:
         raise InputError(f"{path}: you may not read this file. Check its permissions.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the text is not UTF-8. Save it as UTF-8 (in Excel, as CSV UTF-8).") from None
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "").upper().replace("CHARMAP", "") or "in the job's encoding"
+        raise InputError(f"{path}: the text is not {encoding}. {ENCODING_ADVICE}") from None
     except MemoryError:
         raise InputError(f"{path}: the table does not fit in memory. Use fewer rows or columns.") from None
     except Exception as error:  # each library has its own exceptions for a damaged file

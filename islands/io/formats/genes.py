@@ -1,17 +1,15 @@
 """The Broad Institute's GCT and CLS files, and the genes-in-rows body that GCT shares with GEO."""
 
-from pathlib import Path
-
 import numpy as np
 
 from islands.errors import InputError
 from islands.io.columns import typed
 from islands.io.formats.delimited import delimited_grid
-from islands.io.formats.files import Head, open_text
+from islands.io.formats.files import Head
 from islands.io.grid import Grid, without_empty_rows
 from islands.io.numerals import Kind
-from islands.io.source import Source
-from islands.io.spelling import spell_all
+from islands.io.source import Source, distinct
+from islands.io.spelling import folded, match, spell_all
 
 
 def genes_in_rows(header: list[str], body: Grid, first_sample: int) -> Source:
@@ -30,8 +28,8 @@ def is_gct(head: Head) -> bool:
     return head.lines[0].strip(' \t,;"') in ("#1.2", "#1.3")
 
 
-def read_gct(path: Path, head: Head) -> Source:
-    grid = without_empty_rows(delimited_grid(path, head))
+def read_gct(head: Head) -> Source:
+    grid = without_empty_rows(delimited_grid(head))
     sizes = [int(cell) for cell in " ".join(grid.row(1)).split()] if len(grid.codes) > 2 else []
     if len(sizes) not in (2, 4):
         raise InputError("A GCT file needs the numbers of genes and samples on its second line, then a header.")
@@ -42,14 +40,15 @@ def read_gct(path: Path, head: Head) -> Source:
             f"The second line promises {genes:,} genes and {samples:,} samples, but the table has "
             f"{len(source.names):,} and {source.rows:,}. Correct that line, or download the file again."
         )
-    for row in map(grid.row, range(3, 3 + sample_fields)):
-        source.traits[row[0]] = spell_all(row[1 + gene_fields :][:samples])
+    fields = list(map(grid.row, range(3, 3 + sample_fields)))
+    for name, row in zip(distinct([row[0] for row in fields]), fields, strict=True):
+        source.traits[name] = spell_all(row[1 + gene_fields :][:samples])
     source.targets = list(source.traits)
     return source
 
 
-def read_cls(path: Path) -> Source:
-    with open_text(path) as stream:
+def read_cls(head: Head, order: str | None) -> Source:
+    with head.open() as stream:
         lines = [line.strip() for line in stream if line.strip()]
     if lines[0].lower().startswith("#numeric"):
         raise InputError("These labels are continuous, and only classes can be predicted. Cut them into ranges.")
@@ -59,16 +58,39 @@ def read_cls(path: Path) -> Source:
     classes, labels = lines[1][1:].split(), " ".join(lines[2:]).split()
     if len(labels) != int(sizes[0]):
         raise InputError(f"The first line promises {sizes[0]} labels, but there are {len(labels)}. Correct either.")
-    used = list(dict.fromkeys(labels))
-    if set(used) <= set(classes):
-        names = {label: label for label in used}
-    elif all(label.isdigit() and int(label) < len(classes) for label in used):
-        names = {label: classes[int(label)] for label in used}
-    elif len(used) == len(classes):  # GSEA names other symbols in the order of their first appearance
-        names = dict(zip(used, classes, strict=True))
-    else:
-        raise InputError(f"The second line names {len(classes)} classes, but {len(used)} are used. Name them all.")
+    names = _class_names(list(dict.fromkeys(labels)), classes, order)
     return labels_only("class", spell_all(names[label] for label in labels))
+
+
+def _class_names(used: list[str], classes: list[str], order: str | None) -> dict[str, str]:
+    """GenePattern takes a label for its class's number. GSEA gives out the names in the order that labels appear."""
+    by_appearance = dict(zip(used, classes, strict=True)) if len(used) == len(classes) else None
+    if by_appearance and order == "appearance":
+        return by_appearance
+    if min(found := match(used, classes)) >= 0:
+        return {label: classes[at] for label, at in zip(used, found, strict=True)}
+    by_label = _as_labelled(used, classes)
+    if by_label and by_appearance and by_label != by_appearance and order is None:
+        label = next(label for label in used if by_label[label] != by_appearance[label])
+        raise InputError(
+            f"It is ambiguous which class the label {label} is: {by_label[label]!r} going by the label itself, as in "
+            f"GenePattern, or {by_appearance[label]!r} going by the order in which the labels appear, as in GSEA. "
+            "Write the class names in place of the labels, or set data.cls_order to label or appearance."
+        )
+    if not (names := by_label or by_appearance):
+        raise InputError(f"The second line names {len(classes)} classes, but {len(used)} are used. Name them all.")
+    return names
+
+
+def _as_labelled(used: list[str], classes: list[str]) -> dict[str, str] | None:
+    """The classes that the labels number or abbreviate."""
+    if all(label.removeprefix("-").isdecimal() for label in used):
+        if all(0 <= int(label) < len(classes) for label in used):
+            return {label: classes[int(label)] for label in used}
+        return dict(zip(sorted(used, key=int), classes, strict=True)) if len(used) == len(classes) else None
+    fitting = {label: [name for name in classes if folded(name).startswith(folded(label))] for label in used}
+    names = {label: own[0] for label, own in fitting.items() if len(own) == 1}
+    return names if len(set(names.values())) == len(used) else None
 
 
 def labels_only(name: str, labels: np.ndarray) -> Source:

@@ -20,14 +20,21 @@ def arrays_in(file: h5py.File) -> dict[str, Any]:
         raise InputError("pandas' HDF5 layout relies on pickles, which are unsafe to load. Save it with to_parquet.")
     if str(file.attrs.get("format")) == "islands":
         raise InputError("This is a result file, not a table. Look at it with `islands show`, or name the table.")
-    arrays = {}
+    arrays: dict[str, Any] = {}
 
     def collect(name: str, node: h5py.HLObject) -> None:
+        if name.startswith("#"):  # the contents of MATLAB's cells and objects
+            return
         if "MATLAB_sparse" in node.attrs:
-            shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
-            arrays[name] = sparse.csc_array(tuple(_whole(node[part]) for part in ("data", "ir", "jc")), shape=shape)
-        elif isinstance(node, h5py.Dataset) and not name.startswith("#") and node.ndim in (1, 2):
-            arrays[name] = _matlab_array(node) if "MATLAB_class" in node.attrs else _whole(node)
+            if "data" in node:  # absent where all cells are zero
+                shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+                parts = tuple(_whole(node[part]) for part in ("data", "ir", "jc"))
+                arrays[name] = sparse.csc_array(parts, shape=shape)
+        elif isinstance(node, h5py.Dataset) and node.ndim in (1, 2):
+            if "MATLAB_class" in node.attrs:
+                arrays[name] = _matlab_array(node)
+            elif not h5py.check_ref_dtype(node.dtype):  # a field of an array of structs
+                arrays[name] = _whole(node)
 
     file.visititems(collect)
     return arrays
@@ -38,14 +45,24 @@ def _whole(dataset: h5py.Dataset) -> np.ndarray:
     return dataset[()]
 
 
-def _matlab_array(dataset: h5py.Dataset) -> np.ndarray:
-    array, kind = _whole(dataset).T, spell(dataset.attrs["MATLAB_class"])
+def _matlab_array(node: h5py.HLObject) -> np.ndarray | None:
+    """None for a struct, an object, complex numbers, or a cell array that holds more than single values."""
+    if not isinstance(node, h5py.Dataset) or "MATLAB_object_decode" in node.attrs or node.dtype.names:
+        return None
+    if node.attrs.get("MATLAB_empty"):  # the data are then its dimensions
+        return np.empty(0)
+    array, kind = _whole(node).T, spell(node.attrs.get("MATLAB_class"))
     if kind == "char":
-        return np.array(["".join(map(chr, row)) for row in np.atleast_2d(array)])
-    if kind == "cell":
-        cells = [_matlab_array(dataset.file[reference]).flat[0] for reference in array.flat]
-        return np.array(cells, dtype=object).reshape(array.shape)
-    return array
+        return np.array(["".join(map(chr, row)) for row in array]) if array.ndim == 2 else None
+    if kind != "cell":
+        return array
+    cells = []
+    for reference in array.flat:
+        cell = _matlab_array(node.file[reference])
+        if cell is None or cell.size > 1:
+            return None
+        cells.append(cell.item() if cell.size else "")
+    return np.array(cells, dtype=object).reshape(array.shape)
 
 
 def anndata_in(file: h5py.File) -> Source:

@@ -2,10 +2,9 @@
 
 import io
 import re
-from pathlib import Path
 
 from islands.errors import InputError
-from islands.io.formats.files import Head, open_text
+from islands.io.formats.files import Head
 from islands.io.limits import check_cells, check_shape
 from islands.io.source import Source, from_matrix
 from islands.io.spelling import spell_all
@@ -18,11 +17,11 @@ def is_libsvm(head: Head) -> bool:
     return bool(lines) and bool(ROW.fullmatch(lines[0]))
 
 
-def read_libsvm(path: Path, head: Head) -> Source:
+def read_libsvm(head: Head) -> Source:
     from sklearn.datasets import load_svmlight_file
 
     check_cells(sum(line.count(":") for line in head.lines) / head.share)
-    with open_text(path) as stream:
+    with head.open() as stream:
         content = io.BytesIO(stream.read().encode())
     try:
         # Guessing the first index would shift the columns between a training file and a new one.
