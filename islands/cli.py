@@ -97,9 +97,11 @@ def _show(args: argparse.Namespace) -> int:
 
 
 def _predict(args: argparse.Namespace) -> int:
+    from islands.job.schema import parse_assignment
     from islands.results.commands import predict
 
-    predict(args.result, args.data, args.labels, args.target, args.out, args.overwrite)
+    settings = dict(map(parse_assignment, args.set))
+    predict(args.result, args.data, args.labels, args.target, settings, args.out, args.overwrite)
     return DONE
 
 
@@ -176,6 +178,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("data", metavar="DATA", type=Path, help="a table with the chosen features")
     predict.add_argument("--labels", metavar="FILE", type=Path, help="the new rows' labels, to score the predictions")
     predict.add_argument("--target", metavar="NAME", help="the column of those labels (default: as in training)")
+    predict.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="such as data.encoding=cp1252")
     command("report", _report, "write a result as one HTML page", result, out)
     export = command("export", _export, "write the chosen features, or the model", result, out)
     export.add_argument("--as", dest="form", choices=["csv", "rules", "assembly", "c"], required=True)

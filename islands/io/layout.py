@@ -11,7 +11,7 @@ from islands.io.grid import Grid, without_empty_rows
 from islands.io.headers import heads_groups, numbers_samples, stacked_names
 from islands.io.identifiers import ORDERED_ROWS, is_ordered
 from islands.io.numerals import Kind
-from islands.io.source import Source
+from islands.io.source import Source, distinct
 from islands.io.spelling import counted, listing
 
 SAMPLE_ROWS = 200
@@ -124,6 +124,10 @@ def _names(sample: Grid, header: int, start: int, expected: Collection[str]) -> 
         else [sample.row(header)]
     )
     names, taken = stacked_names(rows, header - top, expected)
+    if len(taken) > 1:
+        alone = distinct([name or f"column{column}" for column, name in enumerate(sample.row(header), 1)])
+        if len(set(expected) & set(alone)) > len(set(expected) & set(names)):  # a model that knows them by one row
+            return sample.row(header), [header], start
     if len(taken) > 1 and start < len(sample.codes) and not names[0] and not any(sample.row(start)[1:]):
         start += 1  # pandas gives the name of its index a row of its own
     return names, [top + row for row in taken], start

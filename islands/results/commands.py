@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from islands.results import summary
 from islands.results.file import replace_file
@@ -27,11 +28,19 @@ def _deliver(text: str, out: Path | None, result: Result, notes: list[str]) -> N
         print(f"Note: {note}", file=sys.stderr)
 
 
-def predict(path: Path, data: Path, labels: Path | None, target: str | None, out: Path | None, overwrite: bool) -> None:
+def predict(
+    path: Path,
+    data: Path,
+    labels: Path | None,
+    target: str | None,
+    settings: dict[str, Any],
+    out: Path | None,
+    overwrite: bool,
+) -> None:
     from islands.results.predicting import cohort_figures, scorable
 
     result = _open(path, out, overwrite, data, labels)
-    table = result.predict(data, labels, target)
+    table = result.predict(data, labels, target, settings)
     notes, scored = table.attrs["notes"], len(scorable(result, table))
     if "label" not in table:
         notes.append(

@@ -1,5 +1,6 @@
 """A result's model on new rows, and its figures on those that have labels."""
 
+from collections.abc import Mapping
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,34 @@ from islands.io.build import new_rows_from_memory
 from islands.io.new_rows import NewRows
 from islands.io.read import read_new_rows
 from islands.io.spelling import counted, listing
+from islands.job.schema import flatten, make_job
 from islands.models.predictor import Predictor
 from islands.prepare.encoding import NUMERIC
 from islands.results.tables import Tables
 from islands.settings import DataSettings
 from islands.targets.scores import auc_interval, judged_classes, share_interval
 
+_FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order")
 _FEWEST_FOR_SCALE = 5  # rows; fewer may all be extreme by chance
 
 
-def _read(result: Tables, predictor: Predictor, data: Any, labels: str | Path | None, target: str | None) -> NewRows:
+def _file_settings(keys: Mapping[str, Any]) -> dict[str, Any]:
+    if others := flatten(keys).keys() - set(_FILE_KEYS):
+        raise InputError(f"{min(others)} is part of the model. New rows can only set {listing(_FILE_KEYS, 4, False)}.")
+    return make_job(keys).data.model_dump(exclude_unset=True) if keys else {}
+
+
+def _read(
+    result: Tables,
+    predictor: Predictor,
+    data: Any,
+    labels: str | Path | None,
+    target: str | None,
+    keys: Mapping[str, Any],
+) -> NewRows:
     path = expanduser(data) if isinstance(data, str | Path) else None
     own = {"path": path, "labels": labels and expanduser(labels), "target": target}
-    settings = DataSettings(**result.job["data"] | own)
+    settings = DataSettings(**result.job["data"] | own | _file_settings(keys))
     if path is not None:
         return read_new_rows(settings, predictor.names, predictor.levels, result.target, list(result.classes))
     if labels:
@@ -51,10 +67,12 @@ def _notes(predictor: Predictor, values: np.ndarray) -> list[str]:
     return notes
 
 
-def predict(result: Tables, data: Any, labels: str | Path | None, target: str | None) -> pd.DataFrame:
+def predict(
+    result: Tables, data: Any, labels: str | Path | None, target: str | None, settings: Mapping[str, Any]
+) -> pd.DataFrame:
     """The index is the rows' ids, or else their numbers from 1; a DataFrame keeps its own. attrs["notes"] warns."""
     predictor, classes = result.predictor, np.array(list(result.classes), object)
-    rows = _read(result, predictor, data, labels, target)
+    rows = _read(result, predictor, data, labels, target, settings)
     predicted, probabilities = predictor(rows.values)
     columns = {"prediction": classes[predicted]}
     columns |= {f"probability_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}

@@ -16,17 +16,29 @@ if TYPE_CHECKING:
 
 
 class Result(Tables):
-    def predict(self, data: Any, labels: str | Path | None = None, target: str | None = None) -> pd.DataFrame:
+    def predict(
+        self,
+        data: Any,
+        labels: str | Path | None = None,
+        target: str | None = None,
+        settings: dict[str, Any] | None = None,
+    ) -> pd.DataFrame:
         """Predictions and probabilities for a table, in a file or in memory. The options are the command's."""
         from islands.results.predicting import predict
 
-        return predict(self, data, labels, target)
+        return predict(self, data, labels, target, settings or {})
 
-    def validate(self, data: Any, labels: str | Path | None = None, target: str | None = None) -> pd.DataFrame:
+    def validate(
+        self,
+        data: Any,
+        labels: str | Path | None = None,
+        target: str | None = None,
+        settings: dict[str, Any] | None = None,
+    ) -> pd.DataFrame:
         """The model's figures on a second cohort, with 95% intervals."""
         from islands.results.predicting import cohort_figures
 
-        return cohort_figures(self, self.predict(data, labels, target))
+        return cohort_figures(self, self.predict(data, labels, target, settings))
 
     def plot(self, name: str) -> "Figure":
         """One of the report's plots."""

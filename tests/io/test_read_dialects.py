@@ -114,6 +114,11 @@ def test_merged_headings_in_a_workbook():
     assert noted(table, "put together from rows 1, 2")
 
 
+def test_a_model_that_knows_the_names_of_one_row():
+    path = write("table.csv", "Start,,End,,", "dose,weight,dose,weight,Cured", *body())
+    assert_array_equal(read_new_rows(DataSettings(path=path), ["dose#2"], {}, "Cured").values, X[:, [2]])
+
+
 def test_the_job_may_name_the_header():
     path = write("table.csv", "Start,,End,,Cured", "dose,weight,dose,weight,", *body())
     check(read(path, header=1), ["Start", "column2", "End", "column4"])

@@ -25,6 +25,16 @@ def predict(result, tmp_path, capsys):
     return command
 
 
+def test_new_rows_may_have_another_encoding(result, predict, tmp_path):
+    new = patients(20, seed=1)
+    new.to_csv(tmp_path / "wide.csv", index=False, encoding="utf-16")
+    with pytest.raises(InputError, match=r"data\.encoding"):
+        result.predict(tmp_path / "wide.csv")
+    predictions = result.predict(tmp_path / "wide.csv", settings={"data.encoding": "utf-16"})
+    assert predictions["probability_+ve"].tolist() == result.predict(new)["probability_+ve"].tolist()
+    assert "part of the model" in predict(new, "--set", "data.transform=log2", status=2).err
+
+
 def test_only_the_chosen_columns_are_needed_in_any_order(result, predict):
     new = patients(40, seed=1)
     whole = pd.read_csv(io.StringIO(predict(new).out))
