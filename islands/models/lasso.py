@@ -1,0 +1,196 @@
+"""The logistic lasso, with its penalty chosen by cross-validation.
+
+It is fitted by coordinate descent along a path of falling penalties (Friedman, Hastie and Tibshirani 2010). All folds
+take each step together, so one pass over the table serves them all, and the path ends once held-out rows stop gaining.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+
+from islands.compiled.jit import inline, kernel
+from islands.parallel import halting
+from islands.prepare.problem import Columns
+
+_FOLDS = 5
+_ROWS_FOR_ONE_FOLD = 2500  # from here on, a fifth of the rows is enough to choose one number
+_MOST_LOGITS, _ROWS_FOR_ANY_CLASSES = 40_000, 5000  # a dense table is cut to so many rows times classes
+_RATIO, _MOST_PENALTIES = 0.75, 30  # of each penalty to the one before
+_PATIENCE, _LEAST_GAIN = 3, 3e-4  # the path ends after so many penalties that lower the held-out log loss by less
+_TOLERANCE = 1e-4  # a fit is done when a Newton step lowers a row's loss by about this or less
+_MOST_STEPS, _MOST_SWEEPS = 12, 8  # Newton steps for a penalty, and sweeps over the columns in each
+_LEAST_CURVATURE = 0.003  # keeps a step short where the classes are nearly split
+_BLOCK_CELLS = 1 << 26  # between two looks for a signal
+
+
+class Lasso(NamedTuple):
+    """The classes' probabilities are softmax(x[:, columns] @ weights + intercepts)."""
+
+    columns: np.ndarray  # those with a weight, ascending
+    weights: np.ndarray  # (columns, classes)
+    intercepts: np.ndarray
+
+
+# A sparse column counts as its values less its blank, which leaves most rows alone. The intercept makes up for it.
+
+
+@inline
+def _dot(columns: Columns, column: int, vector: np.ndarray) -> float:
+    start, stop = columns.starts[column], columns.starts[column + 1]
+    if len(columns.blanks) == 0:
+        return np.dot(columns.values[start : start + len(vector)], vector)
+    total = np.float32(0)
+    for cell in range(start, stop):
+        total += (columns.values[cell] - columns.blanks[column]) * vector[columns.rows[cell]]
+    return total
+
+
+@inline
+def _add(columns: Columns, column: int, factor: float, scales: np.ndarray, vector: np.ndarray) -> None:
+    """vector += factor * scales * column."""
+    start, stop, single = columns.starts[column], columns.starts[column + 1], np.float32(factor)
+    if len(columns.blanks) == 0:
+        cells = columns.values[start : start + len(vector)]
+        for row in range(len(vector)):
+            vector[row] += single * scales[row] * cells[row]
+        return
+    for cell in range(start, stop):
+        row = columns.rows[cell]
+        vector[row] += single * scales[row] * (columns.values[cell] - columns.blanks[column])
+
+
+@kernel
+def _slopes(columns: Columns, wanted: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The size of each column's product with each row of `residuals`, as (residuals, columns)."""
+    slopes = np.empty((len(residuals), len(wanted)), np.float32)
+    for place, column in enumerate(wanted):
+        for index in range(len(residuals)):
+            slopes[index, place] = abs(_dot(columns, column, residuals[index]))
+    return slopes
+
+
+@kernel
+def _newton_step(
+    columns: Columns,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    residuals: np.ndarray,
+    curvatures: np.ndarray,
+    penalty: float,
+    logits: np.ndarray,
+) -> tuple[float, float]:
+    """Move one class's `weights` and `logits` to the best of the loss's quadratic model.
+
+    Returns the intercept's move, and the gain. The columns are centred without being touched: only their sums are.
+    """
+    mass, left, before, gain = curvatures.sum(), float(residuals.sum()), weights.copy(), 0.0
+    sums, spreads = np.zeros(len(wanted)), np.zeros(len(wanted))
+    ones, scratch = np.ones_like(logits), np.zeros_like(logits)
+    for sweep in range(_MOST_SWEEPS):
+        swept = 0.0
+        for place, column in enumerate(wanted):
+            if sweep and weights[place] == 0:
+                continue
+            sums[place] = sums[place] if sweep else _dot(columns, column, curvatures)
+            slope = _dot(columns, column, residuals) - sums[place] * left / mass
+            if weights[place] == 0 and abs(slope) <= penalty:
+                continue
+            if sweep == 0:
+                _add(columns, column, 1.0, curvatures, scratch)
+                spreads[place] = max(_dot(columns, column, scratch) - sums[place] ** 2 / mass, 1e-6 * mass)
+                _add(columns, column, -1.0, curvatures, scratch)
+            pull = weights[place] * spreads[place] + slope
+            move = np.sign(pull) * max(abs(pull) - penalty, 0.0) / spreads[place] - weights[place]
+            _add(columns, column, -move, curvatures, residuals)
+            weights[place] += move
+            left -= move * sums[place]
+            swept += move**2 * spreads[place] / 2
+        gain += swept
+        if swept < 0.02 * gain:
+            break
+    for place, column in enumerate(wanted):
+        if weights[place] != before[place]:
+            _add(columns, column, weights[place] - before[place], ones, logits)
+    logits += np.float32(left / mass)
+    return left / mass, gain
+
+
+def _descend(
+    columns: Columns, working: dict[int, np.ndarray], fit: Lasso, logits: np.ndarray, truth: np.ndarray, penalty: float
+) -> None:
+    """Bring one fit and its logits to the best for a penalty. `truth` is (classes, rows), and 0 on held-out rows."""
+    trains = truth.sum(axis=0)
+    for _ in range(_MOST_STEPS):
+        odds, gain = np.exp(np.maximum(logits - logits.max(axis=0), -30)), 0.0
+        for label, places in working.items():
+            halting.check()
+            chances, weights, before = odds[label] / odds.sum(axis=0), fit.weights[places, label], logits[label].copy()
+            residuals = truth[label] - trains * chances
+            curvatures = trains * np.maximum(chances * (1 - chances), _LEAST_CURVATURE)
+            shift, gained = _newton_step(
+                columns, fit.columns[places], weights, residuals, curvatures, penalty * trains.sum(), logits[label]
+            )
+            fit.weights[places, label], gain = weights, gain + gained
+            fit.intercepts[label] += shift
+            odds[label] *= np.exp(np.clip(logits[label] - before, -30, 30))
+        if gain < _TOLERANCE * trains.sum():
+            return
+
+
+def _copied(columns: Columns, fit: Lasso) -> Lasso:
+    kept = fit.weights.any(axis=1)
+    blanks = columns.blanks[fit.columns[kept]] if len(columns.blanks) else np.zeros(kept.sum())
+    return Lasso(fit.columns[kept], fit.weights[kept], fit.intercepts - blanks @ fit.weights[kept])
+
+
+def path(
+    columns: Columns, allowed: np.ndarray, labels: np.ndarray, classes: int, trains: np.ndarray
+) -> Iterator[tuple[float, Lasso, np.ndarray]]:
+    """Fit the `allowed` columns at each of a row of falling penalties, the first of which leaves no weight.
+
+    `trains` is (fits, rows), and says which rows each fit learns from. Yields the penalty on a row's mean log loss,
+    the first fit, and the logits of all fits as (fits, classes, rows), which the next step overwrites.
+    """
+    truths = (trains[:, None] & (labels == np.arange(classes)[:, None])).astype(np.float32)
+    starts = np.log(truths.sum(axis=2, dtype=float) + 1e-3)
+    fits = [Lasso(allowed.astype(np.int64), np.zeros((len(allowed), classes)), start) for start in starts]
+    logits = np.repeat(starts[:, :, None], len(labels), axis=2).astype(np.float32)
+    free = [1] if classes == 2 else list(range(classes))  # two classes need only their difference
+    cells = len(fits) * len(free) * np.diff(columns.starts)[allowed].sum()
+    blocks, penalty = np.array_split(fits[0].columns, cells // _BLOCK_CELLS + 1), 0.0
+    while True:
+        residuals = (truths - trains[:, None] * np.exp(log_softmax(logits, axis=1)))[:, free]
+        residuals = np.ascontiguousarray(residuals / trains.sum(axis=1)[:, None, None], np.float32)
+        parts = []
+        for block in blocks:
+            halting.check()
+            parts.append(_slopes(columns, block, residuals.reshape(-1, len(labels))))
+        slopes = np.hstack(parts).reshape(len(fits), len(free), len(allowed))
+        penalty = penalty or max(float(slopes.max(initial=0)), 1e-9)
+        yield penalty, _copied(columns, fits[0]), logits
+        # The strong rule (Tibshirani and others 2012): a column with less slope will hardly get a weight next.
+        is_likely = slopes > (2 * _RATIO - 1) * penalty
+        penalty *= _RATIO
+        for fit, likely, own, truth in zip(fits, is_likely, logits, truths, strict=True):
+            masks = likely | (fit.weights.T[free] != 0)
+            _descend(columns, dict(zip(free, map(np.flatnonzero, masks), strict=True)), fit, own, truth, penalty)
+
+
+def fit_lasso(columns: Columns, allowed: np.ndarray, labels: np.ndarray, classes: int, starts: np.ndarray) -> Lasso:
+    """The lasso with the least held-out log loss. Rows are in a problem's order, and groups begin at `starts`."""
+    labels = labels if len(columns.blanks) else labels[: max(_MOST_LOGITS // classes, _ROWS_FOR_ANY_CLASSES)]
+    rows = np.arange(len(labels))
+    units = np.searchsorted(starts, rows, "right") - 1 if len(starts) and starts[1] < len(rows) else rows
+    fold = units * min(_FOLDS, units[-1] + 1) // (units[-1] + 1)
+    tests = fold == np.unique(fold)[: 1 if np.sum(fold == 0) * _FOLDS >= _ROWS_FOR_ONE_FOLD else None, None]
+    trains, (fit, row) = np.vstack([rows >= 0, ~tests]), np.nonzero(tests)
+    lassos, losses = [], []
+    for _, lasso, logits in islice(path(columns, allowed, labels, classes, trains), _MOST_PENALTIES):
+        lassos.append(lasso)
+        losses.append(-log_softmax(logits[fit + 1, :, row], axis=1)[np.arange(len(row)), labels[row]].mean())
+        if len(losses) > _PATIENCE and min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE]) - _LEAST_GAIN:
+            break
+    return lassos[np.argmin(losses)]

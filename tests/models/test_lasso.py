@@ -1,0 +1,82 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.metrics import log_loss
+
+from islands.models.lasso import fit_lasso, path
+from islands.parallel import halting
+from islands.prepare.problem import Columns
+
+NO_GROUPS = np.empty(0, np.int64)
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
+
+
+def drawn(rows, features, classes, density=1.0, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, features)) * (random.random((rows, features)) < density)
+    x = (x / density**0.5 + 0.5).astype(np.float32)
+    return x, np.argmax(1.5 * x[:, :classes] + random.gumbel(size=(rows, classes)), axis=1)
+
+
+def as_columns(x, is_sparse=False):
+    features = np.arange(x.shape[1] + 1)
+    if not is_sparse:
+        return Columns(x.T.ravel(), features * len(x), np.empty(0, np.int32), np.empty(0, np.float32), features)
+    cells, blanks = sparse.csc_array(x - 0.5), np.full(x.shape[1], 0.5, np.float32)
+    return Columns(cells.data + 0.5, cells.indptr.astype(np.int64), cells.indices, blanks, features)
+
+
+def chances(lasso, x):
+    return softmax(x[:, lasso.columns] @ lasso.weights + lasso.intercepts, axis=1)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_step_of_the_path_is_scikit_learns_lasso(classes, is_sparse):
+    x, labels = drawn(200, 20, classes, density=0.4)
+    trains = np.array([np.arange(200) < 150, np.arange(200) >= 0])
+    steps = path(as_columns(x, is_sparse), np.arange(20), labels, classes, trains)
+    assert len(next(steps)[1].columns) == 0
+    [(penalty, lasso, logits)] = islice(steps, 6, 7)
+    twin = LogisticRegression(penalty="l1", C=1 / (150 * penalty), solver="saga", tol=1e-5, max_iter=5000)
+    expected = twin.fit(x[:150], labels[:150]).predict_proba(x)
+    assert chances(lasso, x) == pytest.approx(expected, abs=0.01)
+    assert softmax(logits[0].T, axis=1) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("classes", "solver"), [(2, "liblinear"), (3, "saga")])
+def test_it_predicts_as_well_as_scikit_learns_cross_validated_lasso(classes, solver):
+    x, labels = drawn(2150, 60, classes)
+    lasso = fit_lasso(as_columns(x[:150]), np.arange(60), labels[:150], classes, NO_GROUPS)
+    twin = LogisticRegressionCV(
+        Cs=np.geomspace(0.05, 1, 8), penalty="l1", solver=solver, scoring="neg_log_loss", tol=1e-3, max_iter=1000
+    ).fit(x[:150] - 0.5, labels[:150])
+    expected = log_loss(labels[150:], twin.predict_proba(x[150:] - 0.5))
+    assert log_loss(labels[150:], chances(lasso, x[150:])) < 1.02 * expected
+
+
+def test_copies_of_a_row_in_one_group_do_not_make_noise_look_good():
+    x = np.repeat(np.random.default_rng(0).normal(size=(12, 200)).astype(np.float32), 6, axis=0)
+    labels = np.repeat(np.arange(12) % 2, 6)
+    lasso = fit_lasso(as_columns(x), np.arange(200), labels, 2, np.arange(0, 73, 6))
+    assert np.abs(lasso.weights).sum() < 1
+
+
+def test_forbidden_constant_and_splitting_columns_and_an_absent_class():
+    x, labels = drawn(60, 4, 2)
+    x[:, 2], x[:, 3] = 0, 2 * labels - 1
+    lasso = fit_lasso(as_columns(x), np.arange(1, 4), 2 * labels, 3, NO_GROUPS)
+    assert lasso.columns.tolist() == [3]
+    assert chances(lasso, x)[np.arange(60), 2 * labels].min() > 0.99
+    assert len(fit_lasso(as_columns(x), np.array([2]), labels, 2, NO_GROUPS).columns) == 0
+
+
+def test_a_signal_stops_it(monkeypatch):
+    x, labels = drawn(30, 4, 2)
+    monkeypatch.setattr(halting, "received", ["SIGTERM"])
+    with pytest.raises(halting.Halt):
+        fit_lasso(as_columns(x), np.arange(4), labels, 2, NO_GROUPS)
