@@ -73,7 +73,8 @@ def trial(table: Table, job: Settings) -> Iterator[dict]:
             subset = search(task)
             seconds, rules = time.process_time() - started, fit_predictor(table, selection, subset, ())
             figures = model.figures(rules.classifier.arrays, dense(table, test, np.array(subset)), table.labels[test])
-            yield {"method": method, **figures, "size": len(subset), "seconds": seconds}
+            means = {name: losses.mean() for name, losses in figures.items()}
+            yield {"method": method, **means, "size": len(subset), "seconds": seconds}
 
 
 def main() -> None:

@@ -181,7 +181,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="such as data.encoding=cp1252")
     command("report", _report, "write a result as one HTML page", result, out)
     export = command("export", _export, "write the chosen features, or the model", result, out)
-    export.add_argument("--as", dest="form", choices=["csv", "rules", "assembly", "c"], required=True)
+    export.add_argument(
+        "--as", dest="form", choices=["csv", "equation", "terms", "rules", "assembly", "c"], required=True
+    )
     _add_slurm_options(command("submit", _submit, "check a job and its data, and queue it with SLURM", job))
     return parser
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import log_softmax
 
 from islands.compiled.jit import inline, kernel
+from islands.models.training import Training
 from islands.parallel import halting
 from islands.prepare.problem import Columns
 
-_FOLDS = 5
-_ROWS_FOR_ONE_FOLD = 2500  # from here on, a fifth of the rows is enough to choose one number
+_ENOUGH_TESTED = 500  # rows; one inner fold with so many is enough to choose the penalty
 _MOST_LOGITS, _ROWS_FOR_ANY_CLASSES = 40_000, 5000  # a dense table is cut to so many rows times classes
 _RATIO, _MOST_PENALTIES = 0.75, 30  # of each penalty to the one before
 _PATIENCE, _LEAST_GAIN = 3, 3e-4  # the path ends after so many penalties that lower the held-out log loss by less
@@ -45,7 +45,7 @@ def _dot(columns: Columns, column: int, vector: np.ndarray) -> float:
     total = np.float32(0)
     for cell in range(start, stop):
         total += (columns.values[cell] - columns.blanks[column]) * vector[columns.rows[cell]]
-    return total
+    return float(total)
 
 
 @inline
@@ -179,18 +179,23 @@ def path(
             _descend(columns, dict(zip(free, map(np.flatnonzero, masks), strict=True)), fit, own, truth, penalty)
 
 
-def fit_lasso(columns: Columns, allowed: np.ndarray, labels: np.ndarray, classes: int, starts: np.ndarray) -> Lasso:
-    """The lasso with the least held-out log loss. Rows are in a problem's order, and groups begin at `starts`."""
-    labels = labels if len(columns.blanks) else labels[: max(_MOST_LOGITS // classes, _ROWS_FOR_ANY_CLASSES)]
-    rows = np.arange(len(labels))
-    units = np.searchsorted(starts, rows, "right") - 1 if len(starts) and starts[1] < len(rows) else rows
-    fold = units * min(_FOLDS, units[-1] + 1) // (units[-1] + 1)
-    tests = fold == np.unique(fold)[: 1 if np.sum(fold == 0) * _FOLDS >= _ROWS_FOR_ONE_FOLD else None, None]
-    trains, (fit, row) = np.vstack([rows >= 0, ~tests]), np.nonzero(tests)
+def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> Lasso:
+    """The lasso with the least log loss in the inner folds. `columns` take the place of the training's x."""
+    classes, most = training.target.count, len(training.x)
+    some = training.first(most if len(columns.blanks) else max(_MOST_LOGITS // classes, _ROWS_FOR_ANY_CLASSES))
+    labels, folds = some.target.labels, some.inner_folds()
+    tests = np.zeros((len(folds), len(labels)), bool)
+    for test, rows in zip(tests, folds, strict=True):
+        test[rows] = True
+    tests = tests[:1] if tests[0].sum() >= _ENOUGH_TESTED else tests
+    trains, (fit, row) = np.vstack([np.ones(len(labels), bool), ~tests]), np.nonzero(tests)
     lassos, losses = [], []
     for _, lasso, logits in islice(path(columns, allowed, labels, classes, trains), _MOST_PENALTIES):
         lassos.append(lasso)
         losses.append(-log_softmax(logits[fit + 1, :, row], axis=1)[np.arange(len(row)), labels[row]].mean())
         if len(losses) > _PATIENCE and min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE]) - _LEAST_GAIN:
             break
-    return lassos[np.argmin(losses)]
+    # The first rows need not have the classes' shares of all rows.
+    every, seen = (np.bincount(own.target.labels, minlength=classes) + 1e-3 for own in (training, some))
+    best = lassos[np.argmin(losses)]
+    return best._replace(intercepts=best.intercepts + np.log(every / seen))

@@ -22,7 +22,7 @@ class Model:
     without_payload: str | None = None
     decide: Callable[[Arrays, np.ndarray], np.ndarray] | None = None
     deferred: Callable[[Arrays, np.ndarray], np.ndarray] | None = None
-    figures: Callable[[Arrays, np.ndarray, np.ndarray], dict[str, float]] = lambda arrays, x, labels: {}
+    figures: Callable[[Arrays, np.ndarray, np.ndarray], Arrays] = lambda arrays, x, labels: {}
     export: Callable[[str, Any, list[str]], str] | None = None
 
 
@@ -33,7 +33,7 @@ MODELS = {
     "perceptron": "islands.models.perceptron.model:MODEL",
     "program": "islands.models.program.model:MODEL",
 }
-EXPORTS = {"rules": "rules", "assembly": "program", "c": "program"}  # each form's model
+EXPORTS = {"rules": ["rules"], "assembly": ["program"], "c": ["program"]}  # the models that have each form
 
 
 def model_named(name: str) -> Model:

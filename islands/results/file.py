@@ -109,6 +109,10 @@ def read(path: Path) -> Tree:
     return tree
 
 
+def as_table(rows: list[Tree]) -> Tree:
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]} if rows else {}
+
+
 def ragged(rows: list[Any], dtype: Any = np.int32) -> Tree:
     """Rows of different lengths: row i is values[starts[i]:starts[i + 1]]."""
     values = np.concatenate([np.empty(0, dtype), *(np.asarray(row, dtype).ravel() for row in rows)])

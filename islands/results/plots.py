@@ -16,15 +16,17 @@ from matplotlib.patches import FancyArrowPatch, Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from islands.methods.kinds import KINDS
-from islands.results.summary import printable
 from islands.results.tables import Tables
-from islands.targets.scores import judged_classes, roc_curve
+from islands.results.text import printable
+from islands.targets.intervals import interval
+from islands.targets.scores import evidence, judged_classes, roc_curve, share
 
 FEWEST_ROWS = 3  # the mean of a smaller class would give its rows' values away
 MOST_LABELS = 32
 _MOST_BARS = 20
 _MOST_CATEGORIES = 3  # of one text feature, in the heat map
 _MOST_ARROWS = 48
+_BIN_ROWS, _MOST_BINS = 20, 10  # of the calibration curve
 _WIDTH = 4.7  # inches: half the page, or all of a phone
 _BLUE, _ORANGE, _GREY, _INK = "#1f6f9f", "#d9662b", "#b4bdc6", "#3a4652"
 _KIND_COLOURS = defaultdict(lambda: _INK, zip(KINDS, [_BLUE, _ORANGE, "#2e9b7b", "#a05aa8", "#b8961e"], strict=False))
@@ -76,27 +78,86 @@ def _front(result: Tables) -> Figure:
     return figure
 
 
-def _roc_curves(result: Tables) -> list[np.ndarray]:
-    """For each class that is judged, (folds, grid): its sensitivity at evenly spaced shares of false alarms."""
-    classes, held_out, curves = list(result.classes), result.predictions, []
-    for name in (classes[index] for index in judged_classes(len(classes), classes.index(result.positive))):
-        is_case, scores = (held_out["label"] == name).to_numpy(), held_out[f"probability_{name}"].to_numpy()
-        for parts in (held_out.groupby("fold").indices.values(), [np.arange(len(scores))]):  # as the ROC area does
-            if mixed := [rows for rows in parts if 0 < is_case[rows].sum() < len(rows)]:
-                curves.append(np.array([roc_curve(is_case[rows], scores[rows]) for rows in mixed]))
-                break
-    return curves
+def _sizes(result: Tables) -> Figure:
+    figure, sizes, x = _figure(), result.sizes, "cost" if result.job["data"]["costs"] else "size"
+    axes, sizes = figure.subplots(), sizes.sort_values(x, kind="stable")
+    axes.axhline(sizes["brier"].iloc[0], color=_GREY, linestyle="--", linewidth=1, label="the base rates")
+    axes.errorbar(sizes[x], sizes["brier"], sizes["error"], fmt="o-", color=_BLUE, markersize=4, elinewidth=0.8)
+    _mark_chosen(axes, sizes[x][sizes["chosen"]], sizes["brier"][sizes["chosen"]], "the answer")
+    if x == "size":
+        _whole_ticks(axes)
+    axes.set(xlabel="cost" if x == "cost" else "number of features", ylabel="held-out Brier score")
+    axes.margins(0.06, 0.1)
+    axes.legend()
+    return figure
+
+
+def _probabilities(result: Tables) -> tuple[np.ndarray, np.ndarray]:
+    """The held-out rows' probabilities, and whether each is that of the row's class; both (rows, classes)."""
+    held_out, classes = result.predictions, np.array(list(result.classes), object)
+    return held_out[[f"probability_{name}" for name in classes]].to_numpy(), held_out[["label"]].to_numpy() == classes
+
+
+def _judged(result: Tables) -> list[int]:
+    """The classes that are set against the rest, if some held-out rows have them and some do not."""
+    truth, positive = _probabilities(result)[1], list(result.classes).index(result.positive)
+    return [label for label in judged_classes(truth.shape[1], positive) if 0 < truth[:, label].sum() < len(truth)]
 
 
 def _roc(result: Tables) -> Figure:
-    figure, curves, is_binary = _figure(3.7), _roc_curves(result), len(result.classes) == 2
-    axes, thin = figure.subplots(), curves[0] if is_binary else np.array([own.mean(axis=0) for own in curves])
-    x, thin = np.append(0, np.linspace(0, 1, thin.shape[1])), np.pad(thin, ((0, 0), (1, 0)))
-    lines = axes.plot(x, thin[:50].T, color=_BLUE, alpha=0.3, linewidth=0.8)[:1]
-    lines += axes.plot(x, thin.mean(axis=0), color=_BLUE, linewidth=2.2)
-    lines += axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
-    axes.legend(lines, ["each fold" if is_binary else "each class", "their mean", "chance"], loc="lower right")
-    axes.set(xlabel="1 - specificity", ylabel="sensitivity", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    figure, (chances, truth), judged = _figure(3.7), _probabilities(result), _judged(result)
+    folds, is_binary = list(result.predictions.groupby("fold").indices.values()), len(result.classes) == 2
+    base_rates = result.folds[[f"base_rate_{name}" for name in result.classes]].to_numpy()
+    ranking = np.vstack([evidence(chances[rows], rates) for rows, rates in zip(folds, base_rates, strict=True)])
+    curves = [roc_curve(truth[:, label], ranking[:, label]) for label in judged]
+    mixed = [rows for rows in folds if 0 < truth[rows, judged[0]].sum() < len(rows)]
+    thin = [roc_curve(truth[rows, judged[0]], ranking[rows, judged[0]]) for rows in mixed] if is_binary else curves
+    axes, x = figure.subplots(), np.append(0, np.linspace(0, 1, len(curves[0])))
+    for place, curve in enumerate(thin[:50]):
+        name = "" if place else "each fold" if is_binary else "each class"
+        axes.plot(x, np.append(0, curve), color=_BLUE, alpha=0.3, linewidth=0.8, label=name)
+    name = "all held-out rows" if is_binary else "their mean"
+    axes.plot(x, np.append(0, np.mean(curves, axis=0)), color=_BLUE, linewidth=2.2, label=name)
+    axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1, label="chance")
+    axes.legend(loc="lower right")
+    label = f"sensitivity for {_short([result.positive])[0]}" if is_binary else "sensitivity for each class"
+    axes.set(xlabel="1 - specificity", ylabel=label, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return figure
+
+
+def _calibration(result: Tables) -> Figure:
+    figure, (chances, truth), is_binary = _figure(3.7), _probabilities(result), len(result.classes) == 2
+    at = np.arange(len(truth)), list(result.classes).index(result.positive) if is_binary else chances.argmax(axis=1)
+    said, happened, rows = chances[at], truth[at], result.predictions["row"].to_numpy()
+    count = np.clip(len(np.unique(rows)) // _BIN_ROWS, 1, _MOST_BINS)
+    bins = np.searchsorted(np.quantile(said, np.arange(1, count) / count), said)
+    points = []
+    for inside in (bins == number for number in np.unique(bins)):
+        once = inside / np.maximum(np.bincount(rows, inside)[rows], 1)  # a row counts once, however many repeats
+        rate = share(np.bincount(rows, once * happened), np.bincount(rows, once))
+        points.append((np.average(said, weights=once), rate.value, *interval(rate)))
+    axes, (x, y, low, high) = figure.subplots(), np.array(points).T
+    axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1, label="perfect")
+    axes.vlines(x, low, high, color=_BLUE, linewidth=0.8)
+    axes.plot(x, y, "o-", color=_BLUE, markersize=4, label="held-out rows")
+    axes.legend(loc="upper left")
+    name = _short([result.positive])[0] if is_binary else "the likeliest class"
+    axes.set(xlabel=f"predicted probability of {name}", ylabel="observed share", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return figure
+
+
+def _decision(result: Tables) -> Figure:
+    """Vickers and Elkin's net benefit: the cases found, less the false alarms at the odds of the threshold."""
+    figure, cuts, [positive] = _figure(3.7), np.linspace(0.005, 0.95, 190), _judged(result)
+    said, is_case = (columns[:, positive] for columns in _probabilities(result))
+    found, alarms = ((side.sum() - np.searchsorted(np.sort(said[side]), cuts)) for side in (is_case, ~is_case))
+    axes, odds, cases = figure.subplots(), cuts / (1 - cuts), is_case.mean()
+    axes.plot(cuts, (found - odds * alarms) / len(said), color=_BLUE, linewidth=2.2, label="act on the model", zorder=3)
+    axes.plot(cuts, cases - odds * (1 - cases), color=_ORANGE, linewidth=1, label="act on every row")
+    axes.axhline(0, color=_GREY, linestyle="--", linewidth=1, label="act on none")
+    axes.legend(loc="upper right")
+    axes.set(xlabel=f"threshold probability of {_short([result.positive])[0]}", ylabel="net benefit")
+    axes.set(xlim=(0, 1), ylim=(-0.15 * cases, 1.35 * cases))
     return figure
 
 
@@ -238,10 +299,13 @@ def _markers(result: Tables) -> Figure:
 # Each plot, and whether a result has what it needs.
 _PLOTS = {
     "front": (_front, lambda _: True),
-    "roc": (_roc, lambda result: len(result.folds) and _roc_curves(result)),
+    "sizes": (_sizes, lambda result: len(result.sizes)),
+    "roc": (_roc, lambda result: len(result.folds) and _judged(result)),
+    "calibration": (_calibration, lambda result: len(result.folds)),
+    "decision": (_decision, lambda result: len(result.folds) and len(result.classes) == 2 and _judged(result)),
     "confusion": (_confusion, lambda result: len(result.folds)),
-    "features": (_features, lambda result: len(result.folds)),
-    "class_means": (_class_means, lambda result: result.has_model and _shareable_classes(result)),
+    "features": (_features, lambda result: len(result.folds) and (result.selected or result.folds["size"].any())),
+    "class_means": (_class_means, lambda result: result.has_model and result.selected and _shareable_classes(result)),
     "progress": (_progress, lambda result: len(_searched(result))),
     "migration": (_migration, lambda result: result.migrations["admitted"].any()),
     "markers": (_markers, lambda result: len(result.findings.get("markers", ()))),

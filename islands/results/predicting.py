@@ -18,7 +18,8 @@ from islands.models.predictor import Predictor
 from islands.prepare.encoding import NUMERIC
 from islands.results.tables import Tables
 from islands.settings import DataSettings
-from islands.targets.scores import auc_interval, judged_classes, share_interval
+from islands.targets.intervals import interval
+from islands.targets.scores import judged_classes, roc_area, share
 
 _FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order")
 _FEWEST_FOR_SCALE = 5  # rows; fewer may all be extreme by chance
@@ -102,17 +103,12 @@ def cohort_figures(result: Tables, predictions: pd.DataFrame) -> pd.DataFrame:
             f"Add the column {result.target!r}, or name another with target=."
         )
 
-    def share(hits: np.ndarray) -> tuple[float, float, float]:
-        return share_interval(hits.sum() / max(len(hits), 1), len(hits))
-
-    figures = [("", "accuracy", *share((rows["label"] == rows["prediction"]).to_numpy()))]
+    is_right = (rows["label"] == rows["prediction"]).to_numpy()
+    figures = {("", "accuracy"): share(is_right, np.ones(len(rows)))}
     for name in (classes[index] for index in judged_classes(len(classes), classes.index(result.positive))):
         actual, called = (rows["label"] == name).to_numpy(), (rows["prediction"] == name).to_numpy()
-        figures += [
-            (name, "sensitivity", *share(called[actual])),
-            (name, "specificity", *share(~called[~actual])),
-            (name, "ppv", *share(actual[called])),
-            (name, "npv", *share(~actual[~called])),
-            (name, "auc", *auc_interval(actual, rows[f"probability_{name}"].to_numpy())),
-        ]
-    return pd.DataFrame(figures, columns=["class", "metric", "value", "low", "high"])
+        among = {"sensitivity": actual, "specificity": ~actual, "ppv": called, "npv": ~called}
+        figures |= {(name, metric): share((actual == called) & part, part) for metric, part in among.items()}
+        figures[name, "auc"] = roc_area(actual, rows[f"probability_{name}"].to_numpy())
+    table = [(*key, figure.value, *interval(figure)) for key, figure in figures.items()]
+    return pd.DataFrame(table, columns=["class", "metric", "value", "low", "high"])

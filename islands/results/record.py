@@ -11,19 +11,17 @@ import numpy as np
 from islands import __version__
 from islands.archipelago.roster import roster
 from islands.prepare.folds import Split
-from islands.results import checkpoint
+from islands.results import checkpoint, estimates
 from islands.results.file import Tree, ragged
 from islands.search.epoch import Island
 from islands.search.subsets import unpack
-from islands.study import baselines
 from islands.study.answer import predictor_in
 from islands.study.assessment import guess_in
 from islands.study.run import Run
 from islands.study.study import Study
 from islands.study.workload import share_done
-from islands.targets.scores import METRICS, estimate, stability
+from islands.targets.scores import stability
 
-_METHODS = ("islands", *baselines.NAMES)
 _LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "h5py", "mpi4py", "pandas", "scikit-learn", "pydantic", "pyyaml")
 
 
@@ -46,10 +44,6 @@ class Books:
 
 def _texts(texts: list[str]) -> np.ndarray:
     return np.array(texts, object)
-
-
-def _table(rows: list[Tree]) -> Tree:
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]} if rows else {}
 
 
 def add_start(earlier: Tree, ranks: int) -> Tree:
@@ -99,43 +93,11 @@ def _model(study: Study, run: Run) -> Tree:
     }
 
 
-def _pooled(books: Books, method: str, folds: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The held-out rows of some folds, and a method's predictions and probabilities for them."""
-    parts = [(books.splits[fold][1], *guess_in(books.runs[fold].pieces[method])) for fold in folds]
-    rows, predictions, probabilities = map(np.concatenate, zip(*parts, strict=True))
-    return rows, predictions, probabilities
-
-
-def _scores(books: Books, method: str, pooled: int) -> list[dict[str, float]]:
-    """A method's figures, with the predictions of so many folds pooled for each."""
-    folds = books.folds
-    parts = (_pooled(books, method, folds[start : start + pooled]) for start in range(0, len(folds), pooled))
-    return [books.study.target[rows].metrics((predicted, chances)) for rows, predicted, chances in parts]
-
-
-def _estimates(books: Books) -> Tree:
-    rows = []
-    for method in _METHODS:
-        by_fold, by_repeat = _scores(books, method, 1), _scores(books, method, books.study.settings.evaluate.folds)
-        rows += [(method, metric, *estimate(by_fold, by_repeat, metric)) for metric in METRICS]
-    own, sizes = (
-        [run.pieces["islands"].get("figures", {}) for run in books.runs[1:]],
-        [len(test) for _, test in books.splits[1:]],
-    )
-    for metric in own[0]:
-        values = [figures[metric] for figures in own]
-        rows.append(("islands", metric, float(np.average(values, weights=sizes)), float(np.std(values, ddof=1))))
-    return _table([dict(zip(("method", "metric", "value", "spread"), row, strict=True)) for row in rows])
-
-
-def _held_out(books: Books) -> Tree:
-    table, folds = books.study.table, books.folds
-    scores = [
-        {"fold": fold, "method": method} | figures
-        for method in _METHODS
-        for fold, figures in zip(folds, _scores(books, method, 1), strict=True)
-    ]
-    rows, predicted, probabilities = _pooled(books, "islands", folds)
+def _held_out(books: Books, agreement: float) -> Tree:
+    study, table, folds = books.study, books.study.table, books.folds
+    tested = [estimates.Tested(fold, books.splits[fold][1], books.runs[fold].pieces) for fold in folds]
+    parts = [(fold.rows, *guess_in(fold.pieces["islands"])) for fold in tested]
+    rows, predicted, probabilities = map(np.concatenate, zip(*parts, strict=True))
     predictions = {
         "fold": np.repeat(folds, [len(books.splits[fold][1]) for fold in folds]),
         "row": rows,
@@ -144,9 +106,10 @@ def _held_out(books: Books) -> Tree:
         "probability": probabilities,
     } | ({"id": _texts(table.row_ids)[rows]} if table.row_ids else {})
     choices = [books.runs[fold].choice for fold in folds]
-    return {
-        "scores": _table(scores),
-        "estimates": _estimates(books) if len(folds) == len(books.runs) - 1 else {},
+    scores, is_complete = estimates.scores(study, tested), all(run.is_finished for run in books.runs)
+    beats_chance = is_complete and books.runs[0].pieces["model"]["classifier"]["slope"] > 0
+    return (estimates.estimates(study, tested, scores, agreement, beats_chance) if is_complete else {}) | {
+        "scores": scores,
         "predictions": predictions,
         "folds": {
             "fold": np.array(folds),
@@ -154,6 +117,7 @@ def _held_out(books: Books) -> Tree:
             "loss": np.array([choice.loss for choice in choices]),
             "cost": np.array([choice.cost for choice in choices]),
             "features": ragged([choice.subset for choice in choices]),
+            "base_rate": np.array([guess_in(fold.pieces["majority"])[1][0] for fold in tested]),
         },
     }
 
@@ -195,6 +159,7 @@ def record(books: Books, status: str) -> Tree:
     tree, islands = checkpoint.save(study, runs), roster(study.settings, 0, len(study.target))
     evaluations = np.bincount(tree["history"]["island"], tree["history"]["evaluations"])
     candidates = len(study.constraints.free) + len(study.constraints.include)
+    agreement = stability([runs[fold].choice.subset for fold in books.folds], candidates)
     return tree | {
         "status": status,
         "progress": share_done(study, runs),
@@ -202,7 +167,8 @@ def record(books: Books, status: str) -> Tree:
         "job": study.settings.model_dump_json(),
         "seconds": float(tree["searches"]["seconds"].sum()),
         "evaluations": float(evaluations.sum()),
-        "stability": stability([runs[fold].choice.subset for fold in books.folds], candidates),
+        "stability": agreement,
+        "p_value": np.nan,
         "starts": books.starts,
         "data": _data(study, books.digest),
         "features": _features(books),
@@ -211,5 +177,5 @@ def record(books: Books, status: str) -> Tree:
         }
         | {"evaluations": evaluations},
         **_answer(study, runs[0]),
-        **(_held_out(books) if books.folds else {}),
+        **(_held_out(books, agreement) if books.folds else {}),
     }

@@ -11,17 +11,18 @@ import yaml
 
 from islands.methods import kinds
 from islands.models.model import EXPORTS
-from islands.results import plots, summary
+from islands.results import equation, plots, summary
+from islands.results.exports import export
 from islands.results.tables import Tables
 
 _MODEL_SECTIONS = {"svm": "swarm", "rules": "coevolution", "perceptron": "perceptron"}  # which hold their settings
 _PIXELS_AN_INCH = 96
 _FORMS = ("rules", "assembly")  # not C, which holds each feature's least and greatest value: those are rows' values
-_NOISE = {  # by whether each of two gaps is clear
-    (False, False): "Either gap may be only the noise between folds.",
-    (True, False): "The second gap may be only the noise between folds.",
-    (False, True): "The first gap may be only the noise between folds.",
-    (True, True): "Both gaps are larger than the noise between folds.",
+_RIVALS = {
+    "lasso": "a cross-validated lasso",
+    "all_features": "a model on all features",
+    "f_test": "as many features picked by an F-test",
+    "majority": "a guess without features",  # only for a file of format 1, which has no p-value
 }
 
 
@@ -31,28 +32,30 @@ def _image(result: Tables, name: str) -> dict[str, Any]:
     return {"source": source, "width": round(figure.get_figwidth() * _PIXELS_AN_INCH)}
 
 
-def _lead(result: Tables, metric: str, baseline: str) -> tuple[float, bool]:
-    """How far the chosen features are ahead of a baseline, and whether that is over two standard errors.
+def _gap(result: Tables, metric: str, baseline: str) -> tuple[str, bool]:
+    """How far the procedure is from a baseline, and whether that is over two standard errors.
 
     The error is Nadeau and Bengio's (2003), which allows for the training rows that folds share.
     """
     by_fold = result.scores.pivot(index="fold", columns="method", values=metric)
-    differences = by_fold["islands"] - by_fold[baseline]
-    error = differences.std() * math.sqrt(1 / len(differences) + 1 / (result.job["evaluate"]["folds"] - 1))
+    differences = (by_fold["islands"] - by_fold[baseline]).dropna()
+    error = differences.std() * math.sqrt(1 / max(len(differences), 1) + 1 / (result.job["evaluate"]["folds"] - 1))
     lead = result.holdout[metric] - result.baselines[baseline][metric]
-    return lead, bool(abs(lead) > 2 * error)
+    size = f"{abs(lead):.3f}" if metric == "auc" else f"{abs(lead) * 100:.1f} points"
+    words = "level with" if abs(lead) < 5e-4 else f"{size} {'above' if lead > 0 else 'below'}"
+    return f"{words} {_RIVALS[baseline]}", bool(abs(lead) > 2 * error and abs(lead) >= 5e-4)
 
 
 def _verdict(result: Tables) -> dict[str, Any]:
     """The figure that the job aims at, and how it compares with the baselines'."""
-    metric = "accuracy" if result.job["select"]["metric"] == "accuracy" else "balanced_accuracy"
-    leads, clear = zip(*(_lead(result, metric, name) for name in ("all_features", "f_test", "majority")), strict=True)
-    gaps = [f"{abs(lead) * 100:.1f} points {'above' if lead > 0 else 'below'}" for lead in leads]
+    aim = result.job["select"]["metric"]
+    metric = "balanced_accuracy" if aim == "balanced" else aim
+    rivals = [name for name in _RIVALS if name in result.baselines and (name != "majority" or not result.intervals)]
+    gaps = [_gap(result, metric, baseline) for baseline in rivals]
     return {
         "metric": metric,
-        "gaps": ["level with" if gap.startswith("0.0 ") else gap for gap in gaps],
-        "noise": _NOISE[clear[0], clear[1]],
-        "beats_chance": leads[2] > 0 and clear[2],
+        "clear_gaps": [words for words, is_clear in gaps if is_clear],
+        "unclear_gaps": [words for words, is_clear in gaps if not is_clear],
     }
 
 
@@ -106,17 +109,20 @@ def render(result: Tables) -> str:
         lstrip_blocks=True,
     )
     templates.filters["cell"] = _cell
-    forms = [form for form in _FORMS if EXPORTS[form] == result.job["model"] and result.has_model]
+    forms = [form for form in _FORMS if result.model in EXPORTS[form] and result.selected]
+    names = [name for name in plots.available(result) if name != "front" or result.is_priced or result.sizes.empty]
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,
+        equation=equation,
+        texts={method: summary.held_out_texts(result, method) for method in summary.methods(result) if result.holdout},
         source=Path(result.job["data"]["path"] or "a DataFrame").name,
         verdict=_verdict(result) if result.holdout else None,
         by_class=_by_class(result) if len(result.folds) and len(result.classes) > 2 else None,
-        images={name: _image(result, name) for name in plots.available(result)},
+        images={name: _image(result, name) for name in names},
         most_labels=plots.MOST_LABELS,
         fewest_rows=plots.FEWEST_ROWS,
-        exports={form: result.export(form) for form in forms},
+        exports={form: export(result, form) for form in forms},
         contributions=_contributions(result),
         job_text=_job_text(result),
     )

@@ -54,6 +54,12 @@ class Result(Tables):
 
         return render(self)
 
+    def export(self, form: str) -> str:
+        """The text that `islands export --as FORM` writes."""
+        from islands.results.exports import export
+
+        return export(self, form)
+
 
 def load(path: str | Path) -> Result:
     """Open a result file. That works while its run is still going, too."""

@@ -3,22 +3,23 @@
 import json
 import math
 import shlex
-import textwrap
 from typing import Any
 
 import pandas as pd
 
 from islands.io.spelling import counted
+from islands.results import equation
 from islands.results.tables import Tables
+from islands.results.text import aligned, printable, wrapped
 from islands.targets.scores import METRICS
 
-METHODS = {
-    "islands": "chosen features",
+_METHODS = {
+    "islands": "this procedure",
+    "lasso": "lasso",
     "all_features": "all features",
-    "f_test": "F-test, same size",
-    "majority": "majority class",
+    "f_test": "F-test",
+    "majority": "no features",
 }
-_SHOWN_METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
 _TITLES = METRICS | {
     "ppv": "positive predictive value",
     "npv": "negative predictive value",
@@ -26,14 +27,16 @@ _TITLES = METRICS | {
     "deferred": "rows deferred",
 }
 _SHARES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "deferred")
-_MOST_LISTED = 40
+_OF_ONE_CLASS = ("f1", "sensitivity", "specificity")
+_MOST_LISTED, _MOST_TERMS = 40, 12
+_SIGNIFICANT = 0.05
 
 
 def _plain(value: Any) -> Any:
     """JSON has no NaN."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -47,11 +50,18 @@ def as_json(result: Tables) -> str:
         "target": result.target,
         "positive": result.positive,
         "selected": result.selected,
+        "beats_chance": result.beats_chance,
         "cost": result.cost,
         "chosen": result.chosen.to_dict("records"),
+        "left_out": result.left_out.to_dict("records"),
+        "model": result.model,
+        "terms": result.terms.to_dict("records"),
+        "sizes": result.sizes.to_dict("records"),
         "exact": result.exact,
         "front": result.front[["size", "loss", "cost", "features"]].to_dict("records"),
         "holdout": result.holdout or None,
+        "intervals": result.intervals or None,
+        "p_value": result.p_value,
         "holdout_spread": result.figures(column="spread") or None,
         "baselines": result.baselines,
         "stability": result.stability,
@@ -136,7 +146,37 @@ def finding_sentences(result: Tables) -> dict[str, str]:
     return lines
 
 
+def p_text(p_value: float) -> str:
+    """The far tail of the test is only approximate."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def chance_warning(result: Tables) -> str:
+    """What a reader must know before anything else, if the result may be luck."""
+    if not result.beats_chance:
+        named = "those below are named only because the job asks for them" if result.selected else "none is named"
+        doubt = f" Some folds did find a signal ({p_text(result.p_value)}), so more rows may reveal one."
+        return printable(
+            f"Nothing beats chance. No features clearly predicted {result.target!r} on rows that had not chosen them, "
+            f"so {named}, and the model gives the base rates.{doubt if result.p_value < _SIGNIFICANT else ''}"
+        )
+    if result.p_value >= _SIGNIFICANT:
+        return (
+            f"The held-out estimate is not clearly better than chance ({p_text(result.p_value)}), "
+            "so the features may be chance findings."
+        )
+    return ""
+
+
+def left_out_sentence(result: Tables) -> str:
+    folds, table = len(result.folds), result.left_out
+    names = [f"{row.name} ({round(row.frequency * folds)} of {folds})" for row in table.itertuples()]
+    return f"Most folds chose these, which the answer lacks: {listed(names)}." if names else ""
+
+
 def stability_sentence(result: Tables) -> str:
+    if empty := int((result.folds["size"] == 0).sum()):
+        return f"In {empty} of the {len(result.folds)} folds, no feature was chosen."
     verdict = "the folds chose much the same features"
     if result.stability < 0.75:
         verdict = "the folds partly agree" if result.stability >= 0.4 else "the folds often chose other features"
@@ -146,16 +186,6 @@ def stability_sentence(result: Tables) -> str:
 def effort_sentence(result: Tables) -> str:
     islands, subsets = counted(len(result.islands), "island"), counted(round(result.evaluations), "subset")
     return f"{islands} scored {subsets} in {duration(result.elapsed)}."
-
-
-def printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _features(result: Tables) -> str:
@@ -168,30 +198,53 @@ def _features(result: Tables) -> str:
         columns["stand-ins"] = [listed(names, 2) for names in chosen["stand_ins"]]
     rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     more = f"\n  and {len(chosen) - _MOST_LISTED} more, which --json lists" if len(chosen) > _MOST_LISTED else ""
-    heading = f"Chose {len(chosen)} of {counted(result.shape[1], 'feature')}{cost_phrase(result)}:"
-    return f"{heading}\n{_aligned(rows[: _MOST_LISTED + 1])}{more}"
+    heading = f"Chose {len(chosen)} of {counted(result.shape[1], 'feature')}{cost_phrase(result)}"
+    return f"{heading}:\n{aligned(rows[: _MOST_LISTED + 1])}{more}" if len(chosen) else f"{heading}."
 
 
-def title(metric: str) -> str:
-    return _TITLES.get(metric, metric.replace("_", " "))
+def _model(result: Tables) -> str:
+    terms = result.terms
+    if terms.empty or not result.beats_chance:
+        return ""
+    if len(terms) > _MOST_TERMS + 1 or len(result.classes) > 2:
+        return "The model is logistic. `islands export --as equation` prints it, with its odds ratios."
+    return equation.as_text(result).rstrip()
 
 
-def figure_text(metric: str, value: float, spread: float = math.nan) -> str:
-    scale, digits, unit = (100, 1, "%") if metric in _SHARES else (1, 3, "")
-    if math.isnan(value):
-        return "-"
-    return f"{value * scale:.{digits}f}{unit}" + ("" if math.isnan(spread) else f" ± {spread * scale:.{digits}f}")
+def title(metric: str, result: Tables | None = None) -> str:
+    """Given the result, a figure that depends on which class is the positive one names it."""
+    name = _TITLES.get(metric, metric.replace("_", " "))
+    return (
+        f"{name} for {result.positive!r}" if result and len(result.classes) == 2 and metric in _OF_ONE_CLASS else name
+    )
+
+
+def figure_text(metric: str, value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.1%}" if metric in _SHARES else f"{value:.3f}"
+
+
+def _interval_text(metric: str, low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"{figure_text(metric, low)} to {figure_text(metric, high)}"
+
+
+def methods(result: Tables) -> dict[str, str]:
+    return {method: name for method, name in _METHODS.items() if method == "islands" or method in result.baselines}
 
 
 def shown_metrics(result: Tables) -> list[str]:
-    """The usual four, then sensitivity and specificity if there are two classes, and the model's own figures."""
+    """With many classes, the mean sensitivity is the balanced accuracy, and the mean specificity says little."""
     left_out = () if len(result.classes) == 2 else ("sensitivity", "specificity")
     return [metric for metric in result.holdout if metric not in left_out]
 
 
-def held_out_texts(result: Tables, method: str) -> dict[str, str]:
-    spreads = result.figures(method, "spread")
-    return {metric: figure_text(metric, value, spreads[metric]) for metric, value in result.figures(method).items()}
+def held_out_texts(result: Tables, method: str) -> dict[str, tuple[str, str]]:
+    """Each figure and its interval. A file of format 1 has the standard deviation over the folds instead."""
+    texts = {}
+    for row in result.estimates[result.estimates["method"] == method].itertuples():
+        spread = "" if math.isnan(row.spread) else f"± {figure_text(row.metric, row.spread).rstrip('%')}"
+        doubt = _interval_text(row.metric, row.low, row.high) if result.intervals else spread
+        texts[row.metric] = figure_text(row.metric, row.value), doubt
+    return texts
 
 
 def caveats(result: Tables) -> list[str]:
@@ -204,38 +257,39 @@ def caveats(result: Tables) -> list[str]:
 
 
 def _held_out(result: Tables) -> str:
-    texts = {method: held_out_texts(result, method) for method in METHODS}
-    rows = [["", *map(title, _SHOWN_METRICS)]]
-    rows += [[name, *(texts[method][metric] for metric in _SHOWN_METRICS)] for method, name in METHODS.items()]
+    names = methods(result)
+    own, *others = (held_out_texts(result, method) for method in names)
+    rows = [["", names.pop("islands"), "95% interval" if result.intervals else "folds' spread", *names.values()]]
+    for metric in shown_metrics(result):
+        rows.append([title(metric, result), *own[metric], *(texts.get(metric, "-")[0] for texts in others)])
+    chance = [] if math.isnan(result.p_value) else [f"The ROC area against chance: {p_text(result.p_value)}."]
     lines = [
-        f"On new rows, expect this (the whole search was repeated in {len(result.folds)} folds; ± is their spread):",
-        _aligned(rows),
+        f"On new rows, expect this of the whole procedure, which chose its features anew in {len(result.folds)} folds:",
+        aligned(rows),
     ]
-    if further := [metric for metric in shown_metrics(result) if metric not in _SHOWN_METRICS]:
-        figures = ", ".join(f"{title(metric)} {texts['islands'][metric]}" for metric in further)
-        lines.append(f"With the chosen features: {figures}.")
-    return "\n".join([*lines, *caveats(result), stability_sentence(result)])
+    return "\n".join([*lines, *chance, *caveats(result), stability_sentence(result)])
 
 
 def cohort_text(figures: pd.DataFrame, rows: int) -> str:
     """A second cohort's figures: a line for each, or for each class if there are many."""
     cells: dict[str, dict[str, str]] = {}
     for name, metric, value, *bounds in figures.itertuples(index=False):
-        interval = "" if math.isnan(value) else f" ({' to '.join(figure_text(metric, bound) for bound in bounds)})"
+        interval = "" if math.isnan(value) else f" ({_interval_text(metric, *bounds)})"
         cells.setdefault(name, {})[metric] = figure_text(metric, value) + interval
     heading = f"On the {counted(rows, 'labelled row')}, with 95% intervals: accuracy {cells.pop('')['accuracy']}."
     metrics = list(next(iter(cells.values())))
     if len(cells) == 1:
         [(name, own)] = cells.items()
-        return f"{heading}\nFor the positive class, {name!r}:\n{_aligned([[title(key), own[key]] for key in metrics])}"
+        return f"{heading}\nFor the positive class, {name!r}:\n{aligned([[title(key), own[key]] for key in metrics])}"
     table = [["class", *map(title, metrics)], *([name, *own.values()] for name, own in cells.items())]
-    return f"{heading}\nFor each class against the rest:\n{_aligned(table)}"
+    return f"{heading}\nFor each class against the rest:\n{aligned(table)}"
 
 
 def as_text(result: Tables) -> str:
-    parts = [] if result.status == "finished" else [_state(result)]
-    notes = [textwrap.fill(f"Note: {note}", 110, subsequent_indent="  ") for note in result.notes]
-    parts += ["\n".join([_data(result), *notes]), _features(result)]
+    parts = ["" if result.status == "finished" else _state(result), wrapped(chance_warning(result))]
+    notes = [wrapped(f"Note: {note}", "  ") for note in result.notes]
+    features = filter(None, [_features(result), left_out_sentence(result)])
+    parts += ["\n".join([_data(result), *notes]), "\n".join(features), _model(result)]
     if result.job["referee"] != "elm" and (findings := finding_sentences(result)):  # else they are rival answers
         parts.append("\n".join(findings.values()))
     if result.holdout:
@@ -243,4 +297,4 @@ def as_text(result: Tables) -> str:
     elif result.status == "finished":
         parts.append("There is no estimate for new rows, since evaluate.folds is 0.")
     exact = " Every allowed subset was scored, so the front is exact." if result.exact else ""
-    return "\n\n".join([*parts, f"{effort_sentence(result)}{exact}\nResult file: {result.path}"])
+    return "\n\n".join([*filter(None, parts), f"{effort_sentence(result)}{exact}\nResult file: {result.path}"])

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from islands.errors import InputError, suggest
-from islands.models.model import EXPORTS, model_named
+from islands.errors import InputError
 from islands.prepare.encoding import MISSING, NUMERIC, Encoding
 from islands.results.file import Tree, unragged
-from islands.results.spreadsheet import as_csv
 from islands.targets.scores import confusion
 
 if TYPE_CHECKING:
@@ -32,6 +30,9 @@ class Tables:
         self.progress: float = tree["progress"]
         self.evaluations: float = tree["evaluations"]
         self.stability: float = tree["stability"]
+        self.p_value: float = tree["p_value"]
+        self.model: str | None = tree["model"]["model"] if "model" in tree else None  # the kind that was fitted
+        self.beats_chance = bool("model" not in tree or tree["model"]["slope"] > 0)
         self.exact = bool(tree["searches"]["exact"][0])
         self.digest: str = data["digest"]
         self.target: str = data["target"]
@@ -91,8 +92,35 @@ class Tables:
         return table.sort_values(["importance", "relevance"], ascending=False, ignore_index=True)
 
     @property
+    def left_out(self) -> pd.DataFrame:
+        """The features that most folds chose, but that the answer lacks."""
+        table = self.features
+        table = table[(table["frequency"] > 0.5) & ~table["name"].isin(self.selected) & (len(self.folds) > 1)]
+        return table.sort_values(["frequency", "importance"], ascending=False, ignore_index=True)
+
+    @property
+    def sizes(self) -> pd.DataFrame:
+        return self._frame("sizes")
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        """A linear model's equation in the table's units. Its odds ratios were estimated after selection."""
+        if (terms := self._frame("terms")).empty:
+            return terms
+        with np.errstate(over="ignore"):
+            terms["odds_ratio"] = np.exp(terms["coefficient"].where(terms["term"] != "intercept"))
+        terms["odds_ratio_per_sd"] = np.exp(terms["coefficient"] * terms.pop("scale"))
+        return terms
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """Most models predict the class whose probability is the largest multiple of its threshold."""
+        odds = np.exp(self._tree["model"]["thresholds"] - self._tree["model"]["thresholds"].max())
+        return dict(zip(self.classes, (odds / odds.sum()).tolist(), strict=True))
+
+    @property
     def estimates(self) -> pd.DataFrame:
-        """Each held-out figure of `islands` and of the baselines, with its standard deviation over the folds."""
+        """Each held-out figure of `islands` and of the baselines, with its 95% interval and the folds' spread."""
         return self._frame("estimates")
 
     @property
@@ -171,6 +199,12 @@ class Tables:
         return self.figures()
 
     @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """The 95% interval of each figure in `holdout`. A file of format 1 has none."""
+        lows, highs = self.figures(column="low"), self.figures(column="high")
+        return {} if np.isnan(list(lows.values())).all() else {name: (lows[name], highs[name]) for name in lows}
+
+    @property
     def baselines(self) -> dict[str, dict[str, float]]:
         methods = dict.fromkeys(self.estimates.get("method", []))
         return {method: self.figures(method) for method in methods if method != "islands"}
@@ -194,19 +228,3 @@ class Tables:
             )
         classifier = Classifier(*(model[name] for name in ("model", "arrays", "slope", "offsets", "thresholds")))
         return Predictor(self.selected, self._levels(), Encoding(**model["encoding"]), classifier)
-
-    def export(self, form: str) -> str:
-        """The text that `islands export --as FORM` writes."""
-        if form == "csv":
-            return as_csv(self.chosen.assign(stand_ins=self.chosen["stand_ins"].map("; ".join)))
-        if form not in EXPORTS:
-            raise InputError(f"There is no export as {form!r}. {suggest(form, ['csv', *EXPORTS])}")
-        if (model := EXPORTS[form]) != self.job["model"]:
-            settings = "model=program, referee=program and gpp islands" if model == "program" else f"model={model}"
-            raise InputError(
-                f"Only the model {model!r} can be exported as {form}, and {self.path} holds {self.job['model']!r}. "
-                f"Run the job again with {settings}, or export as csv."
-            )
-        predictor, export = self.predictor, model_named(model).export
-        assert export, "a model in EXPORTS can export itself"
-        return export(form, predictor, list(self.classes))

@@ -3,6 +3,19 @@
 import json
 from typing import Any
 
+import numpy as np
+
+
+def _without_intervals(tree: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had no intervals and no p-value, and did not record each fold's own base rates."""
+    added: dict[str, Any] = {"p_value": np.nan}
+    if estimates := tree.get("estimates"):
+        added["estimates"] = estimates | dict.fromkeys(["low", "high"], np.full(len(estimates["value"]), np.nan))
+    if folds := tree.get("folds"):
+        counts = tree["data"]["class_counts"]
+        added["folds"] = folds | {"base_rate": np.tile(counts / counts.sum(), (len(folds["fold"]), 1))}
+    return added
+
 
 def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
     """Version 1 ran its searches one after another, and recorded only their time."""
@@ -12,4 +25,4 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
         searches = 1 + job["evaluate"]["folds"] * job["evaluate"]["repeats"]
         left = max(usual - epochs[-1], 1) + usual * (searches - len(epochs))
         share = float(epochs.sum() / (epochs.sum() + left))
-    return tree | {"progress": share, "elapsed": tree["seconds"]}
+    return tree | {"progress": share, "elapsed": tree["seconds"]} | _without_intervals(tree)

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from islands.models.classifier import Classifier, train
+from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
 from islands.prepare.preparation import dense, encode_columns
 from islands.prepare.problem import Columns
@@ -15,10 +17,11 @@ from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, pr
 from islands.study.preparation import Fold
 from islands.study.study import Study
 
-NAMES = ("all_features", "f_test", "majority")
+NAMES = ("lasso", "all_features", "f_test", "majority")
 _MOST_COLUMNS = 300  # the all-features baseline sees a wider table through so many principal components
 _BASIS_ROWS = 1500  # from which the components are found
 _BLOCK_WORK = 5e9  # multiply-adds in one task
+_BLOCK_CELLS = 1 << 22  # of the held-out rows, made dense at once
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,17 @@ def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
     return as_piece((yield from call(Classifier.__call__, classifier, held_out)))
 
 
+def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
+    training, owners = training_on(fold, np.empty((len(fold.rows), 0))), fold.encoding.feature
+    lasso = fit_lasso(fold.search.problem.columns, np.flatnonzero(np.isin(owners, fold.allowed)), training)
+    logits = np.tile(lasso.intercepts, (len(test), 1))
+    for part in np.array_split(np.arange(len(lasso.columns)), len(lasso.columns) * len(test) // _BLOCK_CELLS + 1):
+        columns = lasso.columns[part]
+        logits += fold.encoding.cells(dense(study.table, test, owners[columns]), columns) @ lasso.weights[part]
+    probabilities = softmax(logits, axis=1)
+    return as_piece((np.argmax(probabilities * training.target.classes.weights, axis=1), probabilities))
+
+
 def _f_test(study: Study, fold: Fold, size: int, test: np.ndarray) -> Plan[Piece]:
     features = np.sort(fold.allowed[:size])
     predictor = yield from fit_predictor(study, fold, tuple(features.tolist()))
@@ -110,6 +124,7 @@ def _majority(fold: Fold, rows: int) -> Piece:
 
 def plans(study: Study, fold: Fold, point: Point, test: np.ndarray) -> dict[str, Plan[Piece]]:
     own = (
+        call(_lasso, study, fold, test),
         _all_features(study, fold, test),
         _f_test(study, fold, len(point.subset), test),
         call(_majority, fold, len(test)),

@@ -8,9 +8,11 @@ from islands.archipelago.roster import roster
 from islands.compiled import jit
 from islands.io.table import Table
 from islands.methods import kinds
+from islands.models.lasso import fit_lasso
 from islands.parallel.plans import run_here
 from islands.search.space import Constraints, unit_prices
 from islands.settings import BudgetSettings, DataSettings, IslandSettings, SelectSettings, Settings
+from islands.study.assessment import training_on
 from islands.study.preparation import prepare
 from islands.study.study import Study
 from islands.targets.classification import Classification
@@ -36,12 +38,14 @@ def _toy(settings: Settings) -> Study:
 def warm(settings: Settings) -> None:
     """A preparation, an epoch of each kind, and then whatever code a first epoch does not reach."""
     study = _toy(settings)
-    search = run_here(prepare(study, np.arange(len(study.target)), 0)).search
-    islands = roster(study.settings, 0, len(study.target))
+    fold = run_here(prepare(study, np.arange(len(study.target)), 0))
+    search, islands = fold.search, roster(study.settings, 0, len(study.target))
     for epoch in epochs_of(search, islands, SearchState(), [[]] * len(islands)):
         run_island(search, epoch)
     for method in kinds.in_use(study.settings).values():
         method.rehearse(search)
+    if settings.evaluate.folds:
+        fit_lasso(search.problem.columns, np.arange(2), training_on(fold, np.empty((len(fold.rows), 0))))
 
 
 def load(settings: Settings) -> None:

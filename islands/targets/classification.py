@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from islands.targets.scores import score
+from islands.targets import intervals, scores
 from islands.targets.target import Classes, Guess, Target
 
 
@@ -74,8 +74,13 @@ class Classification(Target):
         errors = np.sum((guess[1] - (self.values > 0)) ** 2, axis=1) / 2
         return float(np.average(errors, weights=self.weights + 1e-9))
 
-    def metrics(self, guess: Guess) -> dict[str, float]:
-        return score(self.labels, *guess, self.positive)
+    def metrics(self, guesses: list[Guess], baselines: list[Guess]) -> dict[str, scores.Figure]:
+        predicted, probabilities = map(np.concatenate, zip(*guesses, strict=True))
+        ranking = [scores.evidence(guess[1], blind[1]) for guess, blind in zip(guesses, baselines, strict=True)]
+        return scores.figures(self.labels, predicted, probabilities, np.vstack(ranking), self.positive)
+
+    def p_value(self, figures: dict[str, float], rows: intervals.HeldOut) -> float:
+        return intervals.p_value(figures["auc"], rows, self.count, self.positive)
 
     def baseline(self, rows: int) -> Guess:
         shares = np.bincount(self.labels, minlength=self.count) / len(self)

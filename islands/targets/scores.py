@@ -1,6 +1,7 @@
 """Figures of merit for held-out predictions and for the folds' choices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +12,25 @@ METRICS = {
     "f1": "F1",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
+    "brier": "Brier score",
 }
-_Z = 1.959964  # 95% of a normal distribution lies within so many standard deviations
+LOSSES = ("brier",)  # lower is better
+# A misplaced row seldom falls behind the whole other class. This share of that step keeps the ROC area's interval near
+# 95% with 5 to 30 cases, also where their scores are widely spread or in two heaps.
+_ROC_STEP = 0.7
+
+
+class Figure(NamedTuple):
+    """A figure from 0 to 1, or NaN if it is undefined, with what its interval needs."""
+
+    value: float
+    influence: np.ndarray  # (rows,), how far each row pulls the value; the sum of the squares is its variance
+    step: float  # how far one row of the worst kind would pull it
 
 
 def confusion(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
     """Counts of rows, (true class, predicted class)."""
     return np.bincount(labels.astype(np.int64) * classes + predicted, minlength=classes**2).reshape(classes, classes)
-
-
-def placements(is_case: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """For each case, the share of the other rows that score lower, ties counting half. Their mean is the ROC area."""
-    others, cases = np.sort(scores[~is_case]), scores[is_case]
-    return (np.searchsorted(others, cases, "left") + np.searchsorted(others, cases, "right")) / (2 * len(others))
 
 
 def roc_curve(is_case: np.ndarray, scores: np.ndarray, points: int = 401) -> np.ndarray:
@@ -40,68 +47,68 @@ def judged_classes(classes: int, positive: int) -> list[int]:
     return [positive] if classes == 2 else list(range(classes))
 
 
-def _mean(values: np.ndarray | list[float]) -> float:
-    known = np.asarray(values)[~np.isnan(values)]
-    return float(known.mean()) if len(known) else np.nan
+def share(parts: np.ndarray, wholes: np.ndarray) -> Figure:
+    """One sum over the rows as a share of another."""
+    total = wholes.sum()
+    value = float(parts.sum() / total) if total else np.nan
+    return Figure(value, (parts - value * wholes) / max(total, 1), 1 / max(total, 1))
 
 
-def score(labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, positive: int) -> dict[str, float]:
-    """With two classes, the figures of the positive one; with more, their means over the classes. NaN if undefined."""
-    classes = probabilities.shape[1]
-    counts = confusion(labels, predicted, classes)
-    hits, actual, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    judged = judged_classes(classes, positive)
-    ranked = [label for label in judged if 0 < actual[label] < len(labels)]
-    with np.errstate(invalid="ignore"):
-        return {
-            "accuracy": float(hits.sum() / len(labels)),
-            "balanced_accuracy": _mean(hits / actual),
-            "auc": _mean([placements(labels == label, probabilities[:, label]).mean() for label in ranked]),
-            "f1": _mean((2 * hits / (actual + called))[judged]),
-            "sensitivity": _mean((hits / actual)[judged]),
-            "specificity": _mean((1 - (called - hits) / (len(labels) - actual))[judged]),
-        }
-
-
-def estimate(by_fold: list[dict[str, float]], by_repeat: list[dict[str, float]], metric: str) -> tuple[float, float]:
-    """A figure and its standard deviation over the folds.
-
-    Counts are pooled over a repeat's folds, where a rare class is then never absent. ROC areas are averaged instead,
-    if any fold has one, since different folds' probabilities do not share a scale.
-    """
-    folds = np.array([scores[metric] for scores in by_fold])
-    folds = folds[~np.isnan(folds)]
-    value = _mean(folds if metric == "auc" and len(folds) else [scores[metric] for scores in by_repeat])
-    return value, float(folds.std(ddof=1)) if len(folds) > 1 else np.nan
-
-
-def share_interval(share: float, rows: float) -> tuple[float, float, float]:
-    """A share of some rows, and Wilson's 95% interval for it."""
-    if rows == 0:
-        return np.nan, np.nan, np.nan
-    pull = _Z**2 / rows
-    middle, half = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
-    return share, max(0.0, (middle - half) / (1 + pull)), min(1.0, (middle + half) / (1 + pull))
-
-
-def auc_interval(is_case: np.ndarray, scores: np.ndarray) -> tuple[float, float, float]:
-    """The ROC area, with Wilson's interval for as many rows as would give it DeLong's variance.
-
-    That variance is 0 for a perfect split, so there the smaller class's rows are counted, which bounds it from above.
-    """
+def roc_area(is_case: np.ndarray, scores: np.ndarray) -> Figure:
+    """Its influence values are DeLong's."""
     if is_case.all() or not is_case.any():
-        return share_interval(np.nan, 0)
-    sides = placements(is_case, scores), placements(~is_case, scores)
-    area, fewest = float(sides[0].mean()), min(map(len, sides))
-    variance = sum(side.var(ddof=1) / len(side) for side in sides) if fewest > 1 else 0
-    return share_interval(area, area * (1 - area) / variance if variance > 0 else fewest)
+        return Figure(np.nan, np.zeros(len(scores)), 1)
+    # A case's placement is the share of the others that score lower, and another row's that of the cases above it.
+    ranks = np.unique(scores, return_inverse=True)[1]
+    counts = [np.bincount(ranks, side) for side in (is_case, ~is_case)]
+    cases_below, others_below = ((np.cumsum(count) - count / 2) / count.sum() for count in counts)
+    placed = np.where(is_case, others_below[ranks], 1 - cases_below[ranks])
+    cases, others = (share(placed * side, side) for side in (is_case, ~is_case))
+    return Figure(cases.value, cases.influence + others.influence, _ROC_STEP * max(cases.step, others.step))
+
+
+def _mean(figures: Iterable[Figure]) -> Figure:
+    """Of those that are defined."""
+    every = list(figures)
+    known = [figure for figure in every if not np.isnan(figure.value)] or every
+    value, influence, step = (sum(field) / len(known) for field in zip(*known, strict=True))
+    return Figure(value, np.asarray(influence), step / len(known))
+
+
+def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
+    """How far one fold's model moves each class's log-odds from those in its training rows.
+
+    This ranks the rows of different folds together. Their probabilities would rank them by their folds' base rates,
+    which are highest where the held-out rows have the fewest cases.
+    """
+    if len(probabilities) > 1 and (probabilities == probabilities[0]).all():
+        return np.zeros(probabilities.shape)
+    after, before = (np.clip(chances.astype(float), 1e-300, 1 - 1e-16) for chances in (probabilities, base_rates))
+    return np.log(after / (1 - after) * (1 - before) / before).round(9)
+
+
+def figures(
+    labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, ranking: np.ndarray, positive: int
+) -> dict[str, Figure]:
+    """With two classes, the figures of the positive one; with more, their means over the classes."""
+    classes, every, is_right = probabilities.shape[1], np.ones(len(labels)), labels == predicted
+    judged = [(labels == label, predicted == label, ranking[:, label]) for label in judged_classes(classes, positive)]
+    return {
+        "accuracy": share(is_right, every),
+        "balanced_accuracy": _mean(share(is_right & (labels == label), labels == label) for label in range(classes)),
+        "auc": _mean(roc_area(actual, scores) for actual, _, scores in judged),
+        "f1": _mean(share(actual & called, (1.0 * actual + called) / 2) for actual, called, _ in judged),
+        "sensitivity": _mean(share(actual & called, actual) for actual, called, _ in judged),
+        "specificity": _mean(share(~actual & ~called, ~actual) for actual, called, _ in judged),
+        "brier": share(np.sum((probabilities - np.eye(classes)[labels]) ** 2, axis=1) / 2, every),
+    }
 
 
 def stability(subsets: Sequence[Sequence[int]], features: int) -> float:
     """Nogueira and others (2018): 1 if every fold chose alike, and about 0 for choices made at random."""
     if len(subsets) < 2:
         return np.nan
-    frequency = np.bincount(np.concatenate(subsets), minlength=features) / len(subsets)
+    frequency = np.bincount([feature for subset in subsets for feature in subset], minlength=features) / len(subsets)
     share = frequency.sum() / features
     variance = len(subsets) / (len(subsets) - 1) * np.sum(frequency * (1 - frequency)) / features
     return float(1 - variance / (share * (1 - share))) if variance else 1.0

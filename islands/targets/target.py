@@ -5,6 +5,9 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from islands.targets.intervals import HeldOut
+from islands.targets.scores import Figure
+
 Guess = tuple[np.ndarray, np.ndarray]  # for some rows, a model's predictions and its probabilities
 
 
@@ -58,8 +61,12 @@ class Target(ABC):
         """The weighted loss of a calibrated model on these rows."""
 
     @abstractmethod
-    def metrics(self, guess: Guess) -> dict[str, float]:
-        """The figures that are reported."""
+    def metrics(self, guesses: list[Guess], baselines: list[Guess]) -> dict[str, Figure]:
+        """The figures that are reported. These rows are those of some folds in turn, each with its `baseline`."""
+
+    @abstractmethod
+    def p_value(self, figures: dict[str, float], rows: HeldOut) -> float:
+        """Of these held-out figures against chance."""
 
     @abstractmethod
     def baseline(self, rows: int) -> Guess:

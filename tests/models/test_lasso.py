@@ -8,8 +8,10 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import log_loss
 
 from islands.models.lasso import fit_lasso, path
+from islands.models.training import Training
 from islands.parallel import halting
 from islands.prepare.problem import Columns
+from islands.targets.classification import Classification
 
 NO_GROUPS = np.empty(0, np.int64)
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
@@ -28,6 +30,10 @@ def as_columns(x, is_sparse=False):
         return Columns(x.T.ravel(), features * len(x), np.empty(0, np.int32), np.empty(0, np.float32), features)
     cells, blanks = sparse.csc_array(x - 0.5), np.full(x.shape[1], 0.5, np.float32)
     return Columns(cells.data + 0.5, cells.indptr.astype(np.int64), cells.indices, blanks, features)
+
+
+def fitted(x, allowed, labels, classes, groups=NO_GROUPS):
+    return fit_lasso(as_columns(x), allowed, Training(x, Classification.of(labels, classes), groups, 0))
 
 
 def chances(lasso, x):
@@ -51,7 +57,7 @@ def test_a_step_of_the_path_is_scikit_learns_lasso(classes, is_sparse):
 @pytest.mark.parametrize(("classes", "solver"), [(2, "liblinear"), (3, "saga")])
 def test_it_predicts_as_well_as_scikit_learns_cross_validated_lasso(classes, solver):
     x, labels = drawn(2150, 60, classes)
-    lasso = fit_lasso(as_columns(x[:150]), np.arange(60), labels[:150], classes, NO_GROUPS)
+    lasso = fitted(x[:150], np.arange(60), labels[:150], classes)
     twin = LogisticRegressionCV(
         Cs=np.geomspace(0.05, 1, 8), penalty="l1", solver=solver, scoring="neg_log_loss", tol=1e-3, max_iter=1000
     ).fit(x[:150] - 0.5, labels[:150])
@@ -62,21 +68,21 @@ def test_it_predicts_as_well_as_scikit_learns_cross_validated_lasso(classes, sol
 def test_copies_of_a_row_in_one_group_do_not_make_noise_look_good():
     x = np.repeat(np.random.default_rng(0).normal(size=(12, 200)).astype(np.float32), 6, axis=0)
     labels = np.repeat(np.arange(12) % 2, 6)
-    lasso = fit_lasso(as_columns(x), np.arange(200), labels, 2, np.arange(0, 73, 6))
+    lasso = fitted(x, np.arange(200), labels, 2, np.arange(0, 73, 6))
     assert np.abs(lasso.weights).sum() < 1
 
 
 def test_forbidden_constant_and_splitting_columns_and_an_absent_class():
     x, labels = drawn(60, 4, 2)
     x[:, 2], x[:, 3] = 0, 2 * labels - 1
-    lasso = fit_lasso(as_columns(x), np.arange(1, 4), 2 * labels, 3, NO_GROUPS)
+    lasso = fitted(x, np.arange(1, 4), 2 * labels, 3)
     assert lasso.columns.tolist() == [3]
     assert chances(lasso, x)[np.arange(60), 2 * labels].min() > 0.99
-    assert len(fit_lasso(as_columns(x), np.array([2]), labels, 2, NO_GROUPS).columns) == 0
+    assert len(fitted(x, np.array([2]), labels, 2).columns) == 0
 
 
 def test_a_signal_stops_it(monkeypatch):
     x, labels = drawn(30, 4, 2)
     monkeypatch.setattr(halting, "received", ["SIGTERM"])
     with pytest.raises(halting.Halt):
-        fit_lasso(as_columns(x), np.arange(4), labels, 2, NO_GROUPS)
+        fitted(x, np.arange(4), labels, 2)

@@ -38,7 +38,7 @@ def test_decisions_follow_the_three_way_thresholds(miss, false_alarm, defer):
 def test_the_cost_counts_misses_false_alarms_and_deferrals():
     arrays = graded(miss_cost=3, false_alarm_cost=2, defer_cost=0.25)
     figures = model.figures(arrays, np.array([[0.0], [0], [4], [4], [2]]), np.array([0, 1, 0, 1, 1]))
-    assert figures == pytest.approx({"decision_cost": 5.25 / 5, "deferred": 0.2})
+    assert (figures["decision_cost"].sum(), figures["deferred"].sum()) == (5.25, 1)
 
 
 def test_without_costs_nothing_is_deferred():

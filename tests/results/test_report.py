@@ -42,8 +42,11 @@ def edited(result, **members):
 
 def test_the_page_has_the_answer_and_every_plot(result, page):
     assert f"expect {result.holdout['balanced_accuracy']:.1%} balanced accuracy" in words(page)
+    assert "(95% interval {:.1%} to {:.1%}) of the procedure".format(*result.intervals["balanced_accuracy"]) in words(
+        page
+    )
     assert "chance findings" not in page
-    assert len(plot_texts(page)) == 7
+    assert len(plot_texts(page)) == 9
     assert not re.search(r'(src|href)="(?!data:)|url\(|@import', page)
 
 
@@ -103,7 +106,7 @@ def test_a_run_stopped_in_its_first_search(tmp_path, capsys):
 def test_a_run_with_some_folds_done(result):
     job = json.dumps(result.job | {"evaluate": {"folds": 5, "repeats": 1}})
     partial = edited(result, job=job, status="running", estimates={})
-    assert "2 of 5 folds are done" in words(partial.report())
+    assert "2 folds are done" in words(partial.report())
     assert "still running" in summary.as_text(partial)
 
 
@@ -125,18 +128,18 @@ def test_the_kinds_own_tables_and_figures_are_shown(result):
         "core": {"features": file.ragged([[]]), "dependency": np.zeros(1)},
         "ranking": {"fitness": halves, "accuracy": halves, "cost": halves, "features": subsets},
     }
-    extra = {"method": "islands", "metric": "deferred", "value": 0.125, "spread": 0.01}
+    extra = {"method": "islands", "metric": "deferred", "value": 0.125, "low": 0.1, "high": 0.15, "spread": 0.01}
     estimates = {name: np.append(column, extra[name]) for name, column in result.estimates.items()}
     rich = edited(result, findings=findings, estimates=estimates)
     page = rich.report()
-    assert len(plot_texts(page)) == 8 and "<script" not in page
+    assert len(plot_texts(page)) == 10 and "<script" not in page
     assert "Reducts found" not in summary.as_text(rich)  # beside the default referee's answer, they would be rivals
     rich.job["referee"] = "rough"
     for text in (words(page), summary.as_text(rich)):
         assert f"The shortest has size 1 and dependency 0.250: {SIGNAL[2]}." in text
         assert "The core: empty" in text
         assert f"{SCRIPT}, {FORMULA} (fitness 0.500, cost 0.5)" in text
-        assert "rows deferred 12.5% ± 1.0" in text
+        assert "rows deferred 12.5% 10.0% to 15.0%" in " ".join(text.split())
 
 
 def test_each_step_of_the_front_says_what_the_money_buys(result):

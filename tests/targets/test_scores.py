@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics
 
-from islands.targets.scores import auc_interval, estimate, roc_curve, score, share_interval, stability
+from islands.targets.scores import evidence, figures, roc_area, roc_curve, stability
+
+
+def score(labels, predicted, probabilities, positive):
+    found = figures(labels, predicted, probabilities, probabilities, positive)
+    return {metric: figure.value for metric, figure in found.items()}
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
@@ -23,39 +27,37 @@ def test_figures_agree_with_scikit_learn(seed, classes):
         "f1": np.mean([metrics.f1_score(labels == one, predicted == one) for one in judged]),
         "sensitivity": np.mean([metrics.recall_score(labels == one, predicted == one) for one in judged]),
         "specificity": np.mean([metrics.recall_score(labels != one, predicted != one) for one in judged]),
+        "brier": sum(metrics.brier_score_loss(labels == one, probabilities[:, one]) for one in range(classes)) / 2,
     }
     assert score(labels, predicted, probabilities, 0) == pytest.approx(expected)
 
 
 def test_a_figure_without_rows_is_undefined():
-    figures = score(np.zeros(3, int), np.zeros(3, int), np.full((3, 2), 0.5), 1)
-    assert np.isnan([figures["auc"], figures["sensitivity"]]).all()
-    assert figures["specificity"] == 1
-    assert np.isnan([share_interval(0, 0), auc_interval(np.ones(3, bool), np.arange(3))]).all()
+    found = score(np.zeros(3, int), np.zeros(3, int), np.full((3, 2), 0.5), 1)
+    assert np.isnan([found["auc"], found["sensitivity"]]).all()
+    assert found["specificity"] == 1
 
 
-def test_counts_are_pooled_and_roc_areas_averaged():
-    folds, pooled = [{"auc": value, "f1": value} for value in (0.6, 0.8, np.nan)], [{"auc": 0.5, "f1": 0.5}]
-    assert estimate(folds, pooled, "auc") == pytest.approx((0.7, 0.02**0.5))
-    assert estimate(folds, pooled, "f1")[0] == 0.5
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_rows_influence_is_how_far_the_figure_moves_without_it(classes):
+    random = np.random.default_rng(0)
+    labels = random.integers(classes, size=600)
+    chances = random.dirichlet(np.ones(classes), 600) / 1.3 + np.eye(classes)[labels] * 0.3 / 1.3
+    whole = figures(labels, chances.argmax(axis=1), chances, chances, 1)
+    for row in range(5):
+        rest = np.delete(chances, row, axis=0)
+        for metric, value in score(np.delete(labels, row), rest.argmax(axis=1), rest, 1).items():
+            assert whole[metric].influence[row] == pytest.approx(whole[metric].value - value, rel=0.02, abs=1e-9)
 
 
-@pytest.mark.parametrize(("hits", "rows"), [(0, 7), (3, 10), (81, 263), (20, 20)])
-def test_wilson_interval_agrees_with_scipy(hits, rows):
-    expected = stats.binomtest(hits, rows).proportion_ci(method="wilson")
-    assert share_interval(hits / rows, rows)[1:] == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize(("cases", "others", "area"), [(50, 50, 0.7), (15, 60, 0.9), (12, 12, 0.97)])
-def test_roc_interval_covers_the_true_area(cases, others, area):
-    random, is_case = np.random.default_rng(0), np.arange(cases + others) < cases
-    samples = random.normal(size=(1000, len(is_case))) + is_case * stats.norm.ppf(area) * 2**0.5
-    _, low, high = np.array([auc_interval(is_case, scores) for scores in samples]).T
-    assert 0.93 <= np.mean((low <= area) & (area <= high)) <= 0.99
-
-
-def test_a_perfect_split_still_has_an_interval():
-    assert auc_interval(np.arange(30) >= 20, np.arange(30)) == pytest.approx((1, 0.7225, 1), abs=1e-4)
+def test_rows_are_not_ranked_by_their_folds_base_rates():
+    """Each fold holds out one class, so its training rows have less of it."""
+    rates, is_case = np.array([[0.6, 0.4], [0.4, 0.6]]), np.arange(8) < 4
+    for lean, area in ((0, 0.5), (0.01, 1)):
+        chances = np.repeat(rates, 4, axis=0) + lean * np.outer((is_case - 0.5) * np.arange(1, 9), [-1, 1])
+        ranking = np.vstack([evidence(chances[:4], rates[0]), evidence(chances[4:], rates[1])])
+        assert roc_area(is_case, chances[:, 1]).value == 0
+        assert roc_area(is_case, ranking[:, 1]).value == area
 
 
 @pytest.mark.parametrize("digits", [0, 6])
@@ -70,3 +72,4 @@ def test_stability_is_one_for_the_same_choice_and_zero_for_chance():
     random = np.random.default_rng(0)
     assert stability([[1, 4]] * 3, 10) == 1
     assert stability([random.permutation(50)[:5] for _ in range(200)], 50) == pytest.approx(0, abs=0.01)
+    assert stability([(), (), (3,)], 50) == pytest.approx(0, abs=0.01)

@@ -88,12 +88,12 @@ def deferred(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return arrays["defers"][_deciding(arrays, x)]
 
 
-def figures(arrays: Arrays, x: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+def figures(arrays: Arrays, x: np.ndarray, labels: np.ndarray) -> Arrays:
     """The paper's equation 12 for each row, where the job gives costs."""
     if "costs" not in arrays:
         return {}
     waits, errors = deferred(arrays, x), arrays["costs"][labels] * (decide(arrays, x) != labels)
-    return {"decision_cost": np.where(waits, arrays["costs"][-1], errors).mean(), "deferred": waits.mean()}
+    return {"decision_cost": np.where(waits, arrays["costs"][-1], errors), "deferred": waits}
 
 
 def _quoted(text: str) -> str:

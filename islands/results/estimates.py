@@ -1,0 +1,97 @@
+"""The figures of the outer folds, and the estimates that they give together. docs/estimate.md explains them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from islands.results.file import Tree, as_table
+from islands.study import baselines
+from islands.study.assessment import Piece, guess_in
+from islands.study.study import Study
+from islands.targets.intervals import HeldOut, held_out_interval
+from islands.targets.scores import LOSSES, Figure, share
+
+_METHODS = ("islands", *baselines.NAMES)
+
+
+class Tested(NamedTuple):
+    """A finished outer fold."""
+
+    number: int
+    rows: np.ndarray  # of the table, held out
+    pieces: dict[str, Piece]  # each method's guess for them, by its name
+
+
+def _figures(study: Study, folds: list[Tested], method: str) -> dict[str, Figure]:
+    """On the rows of these folds together."""
+    guesses, blind = ([guess_in(fold.pieces[name]) for fold in folds] for name in (method, "majority"))
+    return study.target[np.concatenate([fold.rows for fold in folds])].metrics(guesses, blind)
+
+
+def scores(study: Study, folds: list[Tested]) -> Tree:
+    return as_table(
+        [
+            {"fold": fold.number, "method": method}
+            | {metric: figure.value for metric, figure in _figures(study, [fold], method).items()}
+            for method in _METHODS
+            for fold in folds
+        ]
+    )
+
+
+def _held_out(study: Study, folds: list[Tested]) -> HeldOut:
+    rows, groups = np.concatenate([fold.rows for fold in folds]), study.table.groups
+    places = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])
+    together = np.arange(len(rows)) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    return HeldOut(study.target[rows].classes.labels, places, together)
+
+
+def _row(method: str, metric: str, value: float, bounds: tuple[float, ...], by_fold: np.ndarray) -> Tree:
+    known = by_fold[~np.isnan(by_fold)]
+    spread = known.std(ddof=1) if len(known) > 1 else np.nan
+    return {
+        "method": method,
+        "metric": metric,
+        "value": value,
+        "low": min(bounds),
+        "high": max(bounds),
+        "spread": spread,
+    }
+
+
+def _models_own(repeats: list[list[Tested]], held_out: list[HeldOut], stability: float) -> list[Tree]:
+    """Figures such as the share of rows deferred. They are losses, and the largest that any row has bounds them."""
+    rows = []
+    for metric in repeats[0][0].pieces["islands"].get("figures", {}):
+        losses = [[fold.pieces["islands"]["figures"][metric] for fold in folds] for folds in repeats]
+        pooled = [np.concatenate(own, dtype=float) for own in losses]
+        bound = max(own.max() for own in pooled) or 1.0
+        figures = [share(own / bound, np.ones(len(own))) for own in pooled]
+        low, high = held_out_interval(figures, held_out, stability, is_loss=True)
+        by_fold = np.array([part.mean() for own in losses for part in own])
+        rows.append(_row("islands", metric, float(np.mean(pooled)), (low * bound, high * bound), by_fold))
+    return rows
+
+
+def estimates(study: Study, folds: list[Tested], by_fold: Tree, stability: float, beats_chance: bool) -> Tree:
+    """Once all folds are done. `by_fold` is their scores."""
+    count = study.settings.evaluate.folds
+    repeats = [folds[start : start + count] for start in range(0, len(folds), count)]
+    held_out, rows = [_held_out(study, own) for own in repeats], []
+    figures = {method: [_figures(study, own, method) for own in repeats] for method in _METHODS}
+    values = {
+        (method, metric): float(np.mean([repeat[metric].value for repeat in own]))
+        for method, own in figures.items()
+        for metric in own[0]
+    }
+    for (method, metric), value in values.items():
+        own, agreement = [repeat[metric] for repeat in figures[method]], 1.0 if method == "majority" else stability
+        bounds: tuple[float, ...] = held_out_interval(own, held_out, agreement, metric in LOSSES)
+        if method == "islands" and not beats_chance:  # then the final model is that baseline
+            bounds += (values["majority", metric],)
+        rows.append(_row(method, metric, value, bounds, by_fold[metric][by_fold["method"] == method]))
+    found = {metric: value for (method, metric), value in values.items() if method == "islands"}
+    return {
+        "estimates": as_table(rows + _models_own(repeats, held_out, stability)),
+        "p_value": study.target.p_value(found, held_out[0]),
+    }
