@@ -18,11 +18,11 @@ from islands.results.tables import Tables
 _MODEL_SECTIONS = {"svm": "swarm", "rules": "coevolution", "perceptron": "perceptron"}  # which hold their settings
 _PIXELS_AN_INCH = 96
 _FORMS = ("rules", "assembly")  # not C, which holds each feature's least and greatest value: those are rows' values
+_LEVEL = 5e-4  # a smaller gap prints as 0
 _RIVALS = {
     "lasso": "a cross-validated lasso",
     "all_features": "a model on all features",
     "f_test": "as many features picked by an F-test",
-    "majority": "a guess without features",  # only for a file of format 1, which has no p-value
 }
 
 
@@ -32,8 +32,8 @@ def _image(result: Tables, name: str) -> dict[str, Any]:
     return {"source": source, "width": round(figure.get_figwidth() * _PIXELS_AN_INCH)}
 
 
-def _gap(result: Tables, metric: str, baseline: str) -> tuple[str, bool]:
-    """How far the procedure is from a baseline, and whether that is over two standard errors.
+def _lead(result: Tables, metric: str, baseline: str) -> tuple[float, bool]:
+    """How far the procedure is ahead of a baseline, and whether that is over two standard errors.
 
     The error is Nadeau and Bengio's (2003), which allows for the training rows that folds share.
     """
@@ -41,22 +41,24 @@ def _gap(result: Tables, metric: str, baseline: str) -> tuple[str, bool]:
     differences = (by_fold["islands"] - by_fold[baseline]).dropna()
     error = differences.std() * math.sqrt(1 / max(len(differences), 1) + 1 / (result.job["evaluate"]["folds"] - 1))
     lead = result.holdout[metric] - result.baselines[baseline][metric]
+    return lead, bool(abs(lead) > max(2 * error, _LEVEL))
+
+
+def _gap_words(metric: str, lead: float) -> str:
     size = f"{abs(lead):.3f}" if metric == "auc" else f"{abs(lead) * 100:.1f} points"
-    words = "level with" if abs(lead) < 5e-4 else f"{size} {'above' if lead > 0 else 'below'}"
-    return f"{words} {_RIVALS[baseline]}", bool(abs(lead) > 2 * error and abs(lead) >= 5e-4)
+    return "level with" if abs(lead) <= _LEVEL else f"{size} {'above' if lead > 0 else 'below'}"
 
 
 def _verdict(result: Tables) -> dict[str, Any]:
     """The figure that the job aims at, and how it compares with the baselines'."""
     aim = result.job["select"]["metric"]
     metric = "balanced_accuracy" if aim == "balanced" else aim
-    rivals = [name for name in _RIVALS if name in result.baselines and (name != "majority" or not result.intervals)]
-    gaps = [_gap(result, metric, baseline) for baseline in rivals]
-    return {
-        "metric": metric,
-        "clear_gaps": [words for words, is_clear in gaps if is_clear],
-        "unclear_gaps": [words for words, is_clear in gaps if not is_clear],
-    }
+    gaps: dict[bool, list[str]] = {True: [], False: []}  # by whether they are clear
+    for baseline in (name for name in _RIVALS if name in result.baselines):
+        lead, is_clear = _lead(result, metric, baseline)
+        gaps[is_clear].append(f"{_gap_words(metric, lead)} {_RIVALS[baseline]}")
+    lead, is_clear = _lead(result, metric, "majority")  # a file of format 1 has no p-value to go by
+    return {"metric": metric, "gaps": gaps, "may_be_chance": not result.intervals and not (is_clear and lead > 0)}
 
 
 def _by_class(result: Tables) -> pd.DataFrame:

@@ -258,16 +258,21 @@ def caveats(result: Tables) -> list[str]:
 
 def _held_out(result: Tables) -> str:
     names = methods(result)
-    own, *others = (held_out_texts(result, method) for method in names)
-    rows = [["", names.pop("islands"), "95% interval" if result.intervals else "folds' spread", *names.values()]]
-    for metric in shown_metrics(result):
-        rows.append([title(metric, result), *own[metric], *(texts.get(metric, "-")[0] for texts in others)])
-    chance = [] if math.isnan(result.p_value) else [f"The ROC area against chance: {p_text(result.p_value)}."]
+    texts, metrics = [held_out_texts(result, method) for method in names], shown_metrics(result)
+    columns = [["", *(title(metric, result) for metric in metrics)]]
+    for name, own in zip(names.values(), texts, strict=True):
+        cells = [own.get(metric, ("-", "")) for metric in metrics]
+        columns.append([name, *(value if result.intervals else f"{value} {spread}" for value, spread in cells)])
+    if result.intervals:
+        columns.insert(2, ["95% interval", *(texts[0][metric][1] for metric in metrics)])
+    chance = (
+        f"The ROC area against chance: {p_text(result.p_value)}." if result.intervals else "± is the folds' spread."
+    )
     lines = [
         f"On new rows, expect this of the whole procedure, which chose its features anew in {len(result.folds)} folds:",
-        aligned(rows),
+        aligned(list(map(list, zip(*columns, strict=True)))),
     ]
-    return "\n".join([*lines, *chance, *caveats(result), stability_sentence(result)])
+    return "\n".join([*lines, chance, *caveats(result), stability_sentence(result)])
 
 
 def cohort_text(figures: pd.DataFrame, rows: int) -> str:

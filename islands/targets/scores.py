@@ -81,10 +81,8 @@ def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
     This ranks the rows of different folds together. Their probabilities would rank them by their folds' base rates,
     which are highest where the held-out rows have the fewest cases.
     """
-    if len(probabilities) > 1 and (probabilities == probabilities[0]).all():
-        return np.zeros(probabilities.shape)
     after, before = (np.clip(chances.astype(float), 1e-300, 1 - 1e-16) for chances in (probabilities, base_rates))
-    return np.log(after / (1 - after) * (1 - before) / before).round(9)
+    return np.log(after / (1 - after) * (1 - before) / before).round(6)  # so that base rates tie
 
 
 def figures(

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from clinic import FORMULA, SCRIPT, SIGNAL, patients, study
+from sklearn.calibration import calibration_curve
 
 import islands
 from islands.cli import main
@@ -42,12 +43,32 @@ def edited(result, **members):
 
 def test_the_page_has_the_answer_and_every_plot(result, page):
     assert f"expect {result.holdout['balanced_accuracy']:.1%} balanced accuracy" in words(page)
-    assert "(95% interval {:.1%} to {:.1%}) of the procedure".format(*result.intervals["balanced_accuracy"]) in words(
-        page
-    )
+    assert "(95% interval {:.1%} to {:.1%}) on new rows".format(*result.intervals["balanced_accuracy"]) in words(page)
     assert "chance findings" not in page
     assert len(plot_texts(page)) == 9
     assert not re.search(r'(src|href)="(?!data:)|url\(|@import', page)
+
+
+def test_sensitivity_is_never_without_its_class(result, page):
+    for text in (summary.as_text(result), words(page), str(plot_texts(page))):
+        assert set(re.findall(r"sensitivity(?: for '?(\+ve))?", text)) == {"+ve"}
+
+
+def test_features_that_only_the_folds_chose_are_named(result):
+    features = file.read(result.path)["features"]
+    lacking = next(name for name in features["name"][::-1] if name not in result.selected)
+    often = edited(result, features=features | {"frequency": np.where(features["name"] == lacking, 1, 0.5)})
+    assert [row["name"] for row in json.loads(summary.as_json(often))["left_out"]] == [lacking]
+    for text in (summary.as_text(often), words(often.report())):
+        assert f"which the answer lacks: {lacking} (2 of 2)." in text
+
+
+def test_the_calibration_and_decision_curves_are_those_of_the_held_out_rows(result):
+    said, is_case = result.predictions["probability_+ve"], result.predictions["label"] == "+ve"
+    observed, predicted = calibration_curve(is_case, said, n_bins=4, strategy="quantile")
+    assert result.plot("calibration").axes[0].lines[1].get_xydata().T == pytest.approx(np.array([predicted, observed]))
+    cut, benefit = result.plot("decision").axes[0].lines[0].get_xydata()[59]
+    assert benefit == pytest.approx(np.mean((said >= cut) * np.where(is_case, 1, -cut / (1 - cut))))
 
 
 def test_names_stay_text(page):

@@ -54,7 +54,7 @@ def test_rows_are_not_ranked_by_their_folds_base_rates():
     """Each fold holds out one class, so its training rows have less of it."""
     rates, is_case = np.array([[0.6, 0.4], [0.4, 0.6]]), np.arange(8) < 4
     for lean, area in ((0, 0.5), (0.01, 1)):
-        chances = np.repeat(rates, 4, axis=0) + lean * np.outer((is_case - 0.5) * np.arange(1, 9), [-1, 1])
+        chances = np.repeat(rates, 4, axis=0) + lean * np.outer(is_case - 0.5, [-1, 1])
         ranking = np.vstack([evidence(chances[:4], rates[0]), evidence(chances[4:], rates[1])])
         assert roc_area(is_case, chances[:, 1]).value == 0
         assert roc_area(is_case, ranking[:, 1]).value == area
