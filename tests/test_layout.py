@@ -1,4 +1,4 @@
-"""Imports follow the table in docs/development.md, also those inside functions."""
+"""Imports follow the table in docs/development.md, also those inside functions, and the tests mirror the package."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
-PACKAGE = CHECKOUT / "islands"
+PACKAGE, TESTS = CHECKOUT / "islands", CHECKOUT / "tests"
 
 
 def file_of(name):
@@ -15,14 +15,19 @@ def file_of(name):
 
 
 def imported_by(file):
+    """The names of modules."""
     for node in ast.walk(ast.parse(file.read_text())):
         if isinstance(node, ast.Import):
-            yield from (file_of(alias.name) for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (file_of(f"{node.module}.{alias.name}") or file_of(node.module) for alias in node.names)
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (name if file_of(name := f"{node.module}.{alias.name}") else node.module for alias in node.names)
 
 
-IMPORTS = {file: set(filter(None, imported_by(file))) for file in PACKAGE.rglob("*.py")}
+# The package's __init__.py is the home of __version__, and imports nothing until it is asked.
+IMPORTS = {
+    file: set(map(file_of, imported_by(file))) - {None, PACKAGE / "__init__.py"} for file in PACKAGE.rglob("*.py")
+}
 
 
 def part_of(file):
@@ -34,13 +39,21 @@ def test_imports_point_down_the_table():
     cells = re.findall(r"^\| (`[^|]+)", layout, re.MULTILINE)
     rows = {part: row for row, cell in enumerate(cells) for part in re.findall(r"`([\w.]+)/?`", cell)}
     assert set(rows) == set(map(part_of, IMPORTS))
-    # The package's __init__.py is the home of __version__, and imports nothing until it is asked.
-    pairs = [(file, other) for file in IMPORTS for other in IMPORTS[file] - {PACKAGE / "__init__.py"}]
+    pairs = [(file, other) for file in IMPORTS for other in IMPORTS[file]]
     assert len(pairs) > len(IMPORTS)
     assert [(file, other) for file, other in pairs if rows[part_of(other)] < rows[part_of(file)]] == []
 
 
-def test_the_only_circle_is_through_the_methods_of_a_result():
-    result, users = PACKAGE / "results/result.py", ("predicting.py", "plots.py", "report.py")
-    graph = IMPORTS | {PACKAGE / "__init__.py": set(), result: IMPORTS[result] - set(map(result.with_name, users))}
-    assert set(TopologicalSorter(graph).static_order()) == set(IMPORTS)
+def test_there_is_no_circle():
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(IMPORTS)
+
+
+def test_no_test_is_imported():
+    names = {(file, part) for file in TESTS.rglob("*.py") for name in imported_by(file) for part in name.split(".")}
+    assert (Path(__file__), "graphlib") in names
+    assert [(file, name) for file, name in names if name.startswith("test_")] == []
+
+
+def test_each_folder_of_tests_is_a_package_of_ours():
+    folders = {file.parent.relative_to(TESTS) for file in TESTS.rglob("test_*.py")}
+    assert [folder for folder in folders if not (PACKAGE / folder / "__init__.py").exists()] == []

@@ -1,27 +1,25 @@
 from collections import Counter
 from itertools import combinations
 
-import numpy as np
 import pytest
+from builders import (
+    on_threads,
+    search_of,
+    searching,
+)
 from tables import planted
 
-from islands.archipelago.island import referee_of, sample_size
-from islands.archipelago.loop import Voyage, sail
+from islands.archipelago.island import referee_of
 from islands.archipelago.migration import senders
 from islands.archipelago.roster import roster
-from islands.io.build import table_from_memory
-from islands.job.constraints import constrain
 from islands.job.schema import make_job
-from islands.parallel.executor import Crew
 from islands.search.subsets import pack
-from islands.study.selection import prepare
+from islands.search.work import sample_size
 
 
-def voyage_of(frame, settings, threads=1):
-    job = make_job({"islands.kinds": "elm", "islands.count": 4}, settings)
-    table = table_from_memory(frame.iloc[:, :-1], frame.iloc[:, -1], None, job.data)
-    task = prepare(table, np.arange(len(frame)), job, constrain(table, job), 0).task
-    return task, list(sail(task, Voyage(), Crew(threads)))[-1]
+def searched(frame, settings, threads=1):
+    search = search_of(frame, {"islands.kinds": "elm", "islands.count": 4}, settings)
+    return search, on_threads(searching(search), threads)
 
 
 def test_topologies():
@@ -44,51 +42,51 @@ def test_islands_differ():
 
 @pytest.mark.parametrize(("topology", "routes"), [("ring", 4), ("star", 6), ("full", 12), ("random", 4), ("none", 0)])
 def test_elites_travel(topology, routes):
-    _, voyage = voyage_of(planted(), {"migration.topology": topology, "budget.epochs": 3})
-    assert len(voyage.migrations) == 2 * routes
-    assert all(0 <= move.admitted <= move.sent == 3 for move in voyage.migrations)
-    assert any(move.admitted for move in voyage.migrations) == bool(routes)
+    _, state = searched(planted(), {"migration.topology": topology, "budget.epochs": 3})
+    assert len(state.migrations) == 2 * routes
+    assert all(0 <= move.admitted <= move.sent == 3 for move in state.migrations)
+    assert any(move.admitted for move in state.migrations) == bool(routes)
 
 
 def test_threads_and_later_epochs_change_nothing_but_the_seed_does():
     def trace(settings, threads=1):
-        return [step[:-1] for step in voyage_of(planted(), {"budget.epochs": 2} | settings, threads)[1].history]
+        return [step[:-1] for step in searched(planted(), {"budget.epochs": 2} | settings, threads)[1].history]
 
     assert trace({}) == trace({}, threads=3) == trace({"budget.epochs": 4})[:8] != trace({"seed": 1})
 
 
 def test_a_converged_island_restarts():
     restarts = [
-        sum(step.restarts for step in voyage_of(planted(), {"elm.convergence": ratio, "budget.epochs": 3})[1].history)
+        sum(step.restarts for step in searched(planted(), {"elm.convergence": ratio, "budget.epochs": 3})[1].history)
         for ratio in (0.8, 1)
     ]
     assert restarts[0] > restarts[1] == 0
 
 
 def test_a_search_stops_when_it_no_longer_gains():
-    _, voyage = voyage_of(
+    _, state = searched(
         planted(), {"budget.epochs": 200, "budget.patience": 2, "select.size": 3, "select.enumerate": False}
     )
-    assert (voyage.stalled, voyage.front[0].subset) == (2, (0, 1, 2))
-    assert voyage.epoch < 10
+    assert (state.stalled, state.front[0].subset) == (2, (0, 1, 2))
+    assert state.epoch < 10
 
 
 def test_a_small_space_gives_the_exact_front():
-    task, voyage = voyage_of(planted(features=6, shift=0.7), {})
+    search, state = searched(planted(features=6, shift=0.7), {})
     best = []
     for size in range(1, 7):
         subsets = list(combinations(range(6), size))
-        losses = referee_of(task)(pack(subsets, task.space))
+        losses = referee_of(search)(pack(subsets, search.space))
         if not best or losses.min() < best[-1][1]:
             best.append((subsets[losses.argmin()], losses.min()))
-    assert voyage.exact
-    assert [(point.subset, point.loss) for point in voyage.front] == best
-    assert sum(step.evaluations for step in voyage.history) == 63
+    assert state.exact
+    assert [(point.subset, point.loss) for point in state.front] == best
+    assert sum(step.evaluations for step in state.history) == 63
 
 
 def test_a_tall_table_is_searched_on_growing_samples():
     sizes = [sample_size(10**6, epoch) for epoch in range(20)]
     assert sizes == sorted(set(sizes))
     assert sizes[-1] < 10**4
-    _, voyage = voyage_of(planted(rows=30_000, shift=0.8), {"select.size": 3, "budget.epochs": 2})
-    assert voyage.front[0].subset == (0, 1, 2)
+    _, state = searched(planted(rows=30_000, shift=0.8), {"select.size": 3, "budget.epochs": 2})
+    assert state.front[0].subset == (0, 1, 2)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from islands.errors import InputError
-from islands.job.schema import KEYS, as_yaml, make_job, parse_assignment
+from islands.job.schema import as_yaml, job_keys, make_job, parse_assignment
 
 ROOT = Path(__file__).parents[2]
 
@@ -104,4 +104,4 @@ def test_a_written_job_reads_back_the_same(tmp_path, path):
 
 def test_every_key_is_documented():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert [key for key in KEYS if f"`{key}`" not in manual and f"`{key.rpartition('.')[2]}`" not in manual] == []
+    assert [key for key in job_keys() if f"`{key}`" not in manual and f"`{key.rpartition('.')[2]}`" not in manual] == []

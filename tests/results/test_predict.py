@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -184,5 +185,5 @@ def test_a_lone_island_or_feature_is_counted_in_the_singular(tmp_path, capsys):
     result = study(tmp_path, patients()[[SCRIPT, "outcome"]], islands_count=1, evaluate_folds=0, select_include=SCRIPT)
     assert main(["show", str(result.path)]) == 0
     out = capsys.readouterr().out
-    assert "1 island scored" in out and " s of searching." in out
+    assert re.search(r"1 island scored \d+ subsets in \d+\.\d s\.", out)
     assert "rows, 1 feature." in out and "1 of 1 feature:" in out

@@ -117,8 +117,9 @@ def test_class_means_are_those_of_the_scaled_columns(result):
 def test_a_run_stopped_in_its_first_search(tmp_path, capsys):
     result = study(tmp_path, budget_time=1e-9)
     assert plots.available(result) == ["front", "progress"]
-    assert "Unfinished: 17% done" in words(result.report())
-    assert "UNFINISHED: 17% done" in summary.as_text(result)
+    assert 0 < result.progress < 1 / 6  # one of its six epochs is done, and none of its models
+    assert f"Unfinished: {result.progress:.0%} done" in words(result.report())
+    assert f"UNFINISHED: {result.progress:.0%} done" in summary.as_text(result)
     assert json.loads(summary.as_json(result))["holdout"] is None
     assert main(["predict", str(result.path), result.job["data"]["path"]]) == 2
     assert "no model yet" in capsys.readouterr().err

@@ -2,17 +2,18 @@
 
 import numpy as np
 import pytest
+from builders import (
+    epoch_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
-from test_subsets import assert_allowed, random_space, seeds
+from spaces import assert_allowed, random_space, seeds
 
-from islands.compiled.randomness import stream
 from islands.methods.perceptron.settings import PerceptronSettings
 from islands.search.genetic import evolve
 from islands.search.settings import GeneticSettings
 from islands.search.space import open_space
-from islands.search.subsets import pack, unpack
-from islands.search.turn import Turn
+from islands.search.subsets import unpack
 
 STYLES = [GeneticSettings(), PerceptronSettings()]
 WORK = 1e6  # of one subset
@@ -38,42 +39,42 @@ class Sum:
 
 def search(space, settings, subsets, state=None, arrivals=(), pressure=0.001):
     objective = Sum()
-    turn = Turn(space, state or {}, pack(arrivals, space), stream("test"), subsets * WORK, pressure)
-    return evolve(objective, turn, settings), objective
+    epoch = epoch_of(space, subsets * WORK, pressure, state=state, arrivals=arrivals, seed="test")
+    return evolve(objective, space, epoch, settings), objective
 
 
 @pytest.mark.parametrize("settings", STYLES)
 def test_it_finds_the_best_subset_within_its_work(settings):
-    harvest, objective = search(open_space(40, 1, 12), settings, 3000)
-    assert unpack(harvest.elites[0]) == GOOD
+    result, objective = search(open_space(40, 1, 12), settings, 3000)
+    assert unpack(result.elites[0]) == GOOD
     assert objective.work <= 3001 * WORK
-    np.testing.assert_array_equal(harvest.losses, objective.loss(harvest.candidates))
+    np.testing.assert_array_equal(result.losses, objective.loss(result.candidates))
 
 
 def test_only_survival_by_fronts_keeps_the_best_of_every_size():
     best = {GOOD[:size] for size in range(1, 6)}
     for survival in ("front", "fitness"):
-        harvest, _ = search(open_space(40, 1, 12), PerceptronSettings(survival=survival), 20_000, pressure=0.5)
-        assert (best <= set(map(unpack, harvest.elites))) == (survival == "front")
+        result, _ = search(open_space(40, 1, 12), PerceptronSettings(survival=survival), 20_000, pressure=0.5)
+        assert (best <= set(map(unpack, result.elites))) == (survival == "front")
 
 
 @given(seeds, st.sampled_from(STYLES))
 def test_only_allowed_subsets_are_ever_scored_and_a_small_space_ends(seed, settings):
     space = random_space(seed)
-    harvest, objective = search(space, settings, 100)
-    assert_allowed(space, np.concatenate([*objective.scored, harvest.elites, harvest.candidates]))
+    result, objective = search(space, settings, 100)
+    assert_allowed(space, np.concatenate([*objective.scored, result.elites, result.candidates]))
 
 
 @pytest.mark.parametrize("settings", STYLES)
 def test_a_good_arrival_is_admitted_and_a_bad_one_is_not(settings):
     space = open_space(40, 1, 12)
     state = search(space, settings, 200)[0].state
-    harvest, _ = search(space, settings, 1, state, [range(4, 16), GOOD])
-    assert harvest.admitted.tolist() == [False, True]
-    assert unpack(harvest.elites[0]) == GOOD
+    result, _ = search(space, settings, 1, state, [range(4, 16), GOOD])
+    assert result.admitted.tolist() == [False, True]
+    assert unpack(result.elites[0]) == GOOD
 
 
 def test_a_converged_population_restarts_and_keeps_its_best():
-    harvest, _ = search(open_space(40, 1, 12), GeneticSettings(convergence=0.1), 200, arrivals=[GOOD])
-    assert harvest.restarts > 0
-    assert unpack(harvest.elites[0]) == GOOD
+    result, _ = search(open_space(40, 1, 12), GeneticSettings(convergence=0.1), 200, arrivals=[GOOD])
+    assert result.restarts > 0
+    assert unpack(result.elites[0]) == GOOD

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_subsets import assert_allowed, naive_cost, naive_front, random_space, seeds
+from spaces import assert_allowed, naive_cost, naive_front, random_space, seeds
 
 from islands.compiled.randomness import stream
 from islands.search.operators import COST, LOSS, UNFITNESS, Breeding, Survival, breed, survive

@@ -133,9 +133,9 @@ def test_shares_follow_the_quotas_and_linked_features_stay_together():
 
 def test_a_rewarded_subpopulation_gets_more_features_and_members():
     space = open_space(90, 1, 3)
-    post = {"best": 1.0, "penalty": 1.0, "links": np.empty((0, 2), int), "losses": np.ones(1)}
-    posts = [post | {"subsets": pack([[nth]], space)} for nth in range(3)]
-    notice = settle(space, space.free, {}, posts, [0.0, 0.5, 0.0], 0)
+    message = {"best": 1.0, "penalty": 1.0, "links": np.empty((0, 2), int), "losses": np.ones(1)}
+    messages = [message | {"subsets": pack([[nth]], space)} for nth in range(3)]
+    notice = settle(space, space.free, {}, messages, [0.0, 0.5, 0.0], 0)
     parts = [part_of(notice, space.free, nth, 3, 6) for nth in range(3)]
     assert [(part.owned.sum(), part.members) for part in parts] == [(15, 3), (60, 12), (15, 3)]
     assert len(parts[0].elites[0]) == 3

@@ -6,39 +6,33 @@ import sys
 
 import numpy as np
 import pytest
+from builders import (
+    problem_of,
+    units_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
+from networks import networks, sample, subsets
 from numba import njit
 from scipy import sparse
 
 from islands.compiled.simd import REGISTER_BYTES
-from islands.io.table import Table
 from islands.methods.elm import layer
 from islands.methods.elm.layer import BIAS, WEIGHTS, Network
 from islands.methods.elm.objective import ElmObjective
-from islands.prepare.preparation import encode_columns, learn_encoding
-from islands.prepare.problem import Problem, columns_of, gather
-from islands.study.selection import class_weights
+from islands.prepare.problem import columns_of, gather
 
 ACTIVATIONS = [np.sin, np.cos, lambda x: 1 / (1 + np.exp(-x)), np.tanh]
 weights_start = njit(lambda seed, column: layer.weights_start(seed, column))
 
 
-def problem_of(values, labels, levels=None, groups=(), metric="balanced"):
-    classes, rows = labels.max() + 1, np.arange(len(labels))
-    table = Table(values, [str(i) for i in range(values.shape[1])], levels or {}, labels, ["c"] * classes, 0, "y")
-    columns = encode_columns(table, rows, learn_encoding(table, rows))
-    weights = class_weights(labels, classes, metric)
-    return Problem(columns, labels.astype(np.int32), weights, np.array(groups, np.int64), np.ones(values.shape[1]))
-
-
 def naive_row_losses(problem, rows, network, subset, smooth=True):
     wanted = columns_of(problem.columns, np.array(subset))[0]
-    x = gather(problem.columns, wanted, 0, len(problem.labels)).T.astype(float)[rows]
-    labels, classes = problem.labels[rows], len(problem.class_weights)
-    weights = problem.class_weights[labels]
+    x = gather(problem.columns, wanted, 0, len(problem.target)).T.astype(float)[rows]
+    labels, classes = problem.target.labels[rows], problem.target.count
+    weights = problem.target.weights[rows]
     targets = np.where(labels[:, None] == np.arange(classes), 1.0, -1.0)
-    unit = np.searchsorted(problem.group_starts, rows, "right") if len(problem.group_starts) else np.array(rows)
+    unit = units_of(problem)[rows]
     outputs = np.zeros_like(targets)
     for seed in range(network.seed, network.seed + network.copies):
         *w, b = (WEIGHTS[weights_start(seed, column) :][: network.hidden].astype(float) for column in [*wanted, BIAS])
@@ -54,7 +48,7 @@ def naive_row_losses(problem, rows, network, subset, smooth=True):
 
 
 def assert_agrees(problem, network, subsets, rows=None, smooth=True, tolerance=1e-3):
-    rows = rows or range(len(problem.labels))
+    rows = rows or range(len(problem.target))
     objective = ElmObjective(problem, rows, network, smooth)
     packed = np.full((len(subsets), max(map(len, subsets)) + 1), -1, np.int32)
     for row, subset in zip(packed, subsets, strict=True):
@@ -62,25 +56,6 @@ def assert_agrees(problem, network, subsets, rows=None, smooth=True, tolerance=1
     expected = [naive_row_losses(problem, rows, network, subset, smooth) for subset in subsets]
     np.testing.assert_allclose(objective(packed), np.mean(expected, axis=1), rtol=tolerance, atol=1e-6)
     np.testing.assert_allclose(objective.row_losses(packed[0]), expected[0], rtol=10 * tolerance, atol=10 * tolerance)
-
-
-def sample(rows, features=8, classes=2, seed=0):
-    random = np.random.default_rng(seed)
-    labels = random.permutation(np.maximum(np.arange(rows) % (classes + 1) - 1, 0))
-    return random.standard_normal((rows, features)) + labels[:, None] * random.random(features), labels
-
-
-networks = st.builds(
-    Network,
-    seed=st.integers(0, 2**62),
-    activation=st.integers(0, 3),
-    hidden=st.integers(1, 70),
-    gain=st.sampled_from([0.5, 1.0, 3.0]),
-    ridge=st.sampled_from([0.3, 3.0, 30.0]),
-    direct=st.booleans(),
-    copies=st.integers(1, 2),
-)
-subsets = st.lists(st.sets(st.integers(0, 7), min_size=1).map(sorted), min_size=1, max_size=3)
 
 
 @given(st.integers(6, 90), st.integers(2, 5), networks, subsets, st.sampled_from(["balanced", "accuracy"]))
@@ -95,11 +70,11 @@ def test_leave_one_out_agrees_with_refits(rows, classes, network, subsets, metri
     subsets,
 )
 def test_groups_leave_together(sizes, classes, network, subsets):
-    starts = np.cumsum([0, *sizes])
-    assert_agrees(problem_of(*sample(starts[-1], classes=classes), groups=starts), network, subsets)
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    assert_agrees(problem_of(*sample(len(groups), classes=classes), groups=groups), network, subsets)
 
 
-@pytest.mark.parametrize("groups", [(), range(0, 1301, 20)])
+@pytest.mark.parametrize("groups", [None, np.arange(1300) // 20])
 @pytest.mark.parametrize("rows", [range(1300), range(215, 700), range(1, 482)])
 def test_samples_that_span_several_blocks(rows, groups):
     assert_agrees(problem_of(*sample(1300), groups=groups), Network(1, 1, 9, 1.0, 3.0, True, 1), [[0, 3, 5]], rows)
@@ -150,8 +125,12 @@ def test_other_register_widths(register_bytes, tmp_path):
     script = (
         f"import islands.compiled.simd as s; s.REGISTER_BYTES = {register_bytes}\n"
         "import test_elm_kernel as t\n"
-        "t.test_samples_that_span_several_blocks(range(215, 700), ())\n"
+        "t.test_samples_that_span_several_blocks(range(215, 700), None)\n"
         "t.test_awkward_columns_and_more_units_than_rows([0, 1, 2], 150, 1e-3)"
     )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}
-    subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=environment, check=True)
+    environment = os.environ | {
+        "NUMBA_CACHE_DIR": str(tmp_path),
+        "NUMBA_OPT": "1",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -1,32 +1,30 @@
-"""The GPU path against the compiled kernel. It runs on tests/stand_in or, with ISLANDS_TEST_GPU=1, on a real GPU."""
+"""The GPU path against the compiled kernel. It runs on a stand-in or, with ISLANDS_TEST_GPU=1, on a real GPU."""
 
 import gc
 import os
 import signal
 import sys
-import threading
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+from builders import problem_of
 from cluster_support import finish, require
 from hypothesis import given
 from hypothesis import strategies as st
 from launching import ISLANDS, MPICH, differences
+from networks import networks, sample, subsets
 from scipy import sparse
 from tables import chosen, planted
-from test_elm_kernel import networks, problem_of, sample, subsets
 
 from islands import load, run
 from islands.cli import main
 from islands.errors import InputError
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.parallel import batching, halting
-from islands.parallel import executor as crew
+from islands.parallel import batching
 
 IS_REAL = os.environ.get("ISLANDS_TEST_GPU") == "1"
 STAND_IN = [] if IS_REAL else [str(Path(__file__).parents[2] / "support/stand_in")]
@@ -66,7 +64,7 @@ def assert_agree(problem, islands, smooth=True, tolerance=1e-3):
         return objective(population), objective.row_losses(population[0])
 
     calls = [partial(ask, objective, population) for (_, objective), population in zip(twins, populations, strict=True)]
-    answers = batching.together(gpu.serve, calls, 2)
+    answers = batching.in_rounds(calls, 2)
     for (compiled, _), population, (losses, row_losses) in zip(twins, populations, answers, strict=True):
         expected, expected_rows = ask(compiled, population)
         np.testing.assert_allclose(losses, expected, rtol=tolerance, atol=1e-6)
@@ -102,12 +100,12 @@ def test_text_missing_and_sparse_columns_on_different_rows(form, classes, smooth
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_groups_smaller_and_larger_than_the_network(classes):
-    starts = np.cumsum([0, *[1, 2, 3, 7, 8, 70, 13] * 5])
+    groups = np.repeat(np.arange(35), [1, 2, 3, 7, 8, 70, 13] * 5)
     islands = [(rows, network._replace(copies=2), subsets) for rows, network, subsets in varied()]
-    assert_agree(problem_of(*sample(520, classes=classes), groups=starts), islands)
+    assert_agree(problem_of(*sample(520, classes=classes), groups=groups), islands)
 
 
-@pytest.mark.parametrize("groups", [(), range(0, 41, 4)])
+@pytest.mark.parametrize("groups", [None, np.arange(40) // 4])
 @pytest.mark.parametrize("ridge", [1e-3, 1e-6])
 def test_ill_conditioned_subsets_are_scored_again_in_float64(groups, ridge):
     values, labels = sample(40)
@@ -128,7 +126,7 @@ def test_a_matrix_without_a_factor_is_flagged_and_harms_no_other():
 
 
 @stand_in_only
-@pytest.mark.parametrize("groups", [(), range(0, 521, 5), range(0, 521, 65)])
+@pytest.mark.parametrize("groups", [None, np.arange(520) // 5, np.arange(520) // 65])
 @pytest.mark.parametrize("form", [np.array, sparse.csc_array])
 def test_batches_keep_within_free_memory(groups, form):
     values, labels = sample(520, features=40, classes=4)
@@ -158,57 +156,19 @@ def test_memory_that_is_taken_later_shrinks_the_batches_and_then_is_an_error():
 
 
 @stand_in_only
-def test_a_search_sends_its_table_once_and_scores_its_islands_together():
+def test_a_search_sends_its_table_once_and_scores_its_islands_together(monkeypatch):
+    attach = gpu.attach
+    monkeypatch.setattr(gpu, "attach", lambda *place: attach(*place) or cupy.state.threads.clear())
     frame, settings = planted(rows=150, features=400), {"islands.count": 6, "islands.kinds": "elm", "budget.epochs": 3}
     assert {"f0", "f1", "f2"} <= set(chosen(frame, device="gpu", **settings))
     assert cupy.state.uploads.count(150 * 400 * 4) == 1
-    assert cupy.state.batches[1] > 5 * 20 and cupy.state.threads == {threading.current_thread()}
+    assert cupy.state.batches[1] > 5 * 20 and len(cupy.state.threads) == 1
     gc.collect()
     assert not gpu._residents
 
 
-def test_rounds_do_not_depend_on_timing():
-    rounds, computing = [], []
-
-    def serve(requests):
-        rounds.append(requests)
-        return [10 * request for request in requests]
-
-    def call(place):
-        answers = []
-        for _ in range(place):
-            computing.append(place)
-            time.sleep(0.002 * (4 - place))
-            assert len(computing) <= 2
-            computing.remove(place)
-            answers.append(batching.ask(serve, place))
-        return answers
-
-    assert batching.together(serve, [partial(call, place) for place in range(4)], 2) == [[], [10], [20] * 2, [30] * 3]
-    assert rounds == [[1, 2, 3], [2, 3], [3], []]
-
-
-@pytest.mark.parametrize("error", [ZeroDivisionError, halting.Halt, KeyboardInterrupt])
-@pytest.mark.parametrize("in_serve", [False, True])
-def test_an_error_leaves_no_island_waiting(error, in_serve):
-    def serve(requests):
-        if in_serve and 2 in requests:
-            raise error
-        return requests
-
-    def call(fails):
-        for step in range(5):
-            if batching.ask(serve, step) == 2 and fails:
-                raise error
-
-    before = threading.active_count()
-    with pytest.raises(error):
-        batching.together(serve, [partial(call, place == 1) for place in range(4)], 1)
-    assert threading.active_count() == before
-
-
 def test_a_study_repeats_itself_on_other_threads_and_after_a_stop(cluster_job, tmp_path, monkeypatch):
-    monkeypatch.setattr(crew, "_MOST_TOGETHER", 6)
+    monkeypatch.setattr(batching, "_MOST_CALLS", 6)
     whole = run(cluster_job, settings=SMALL | {"threads": 1}, out=tmp_path / "whole.h5", quiet=True)
     serve, out = gpu.serve, tmp_path / "stopped.h5"
 

@@ -1,48 +1,50 @@
-"""The `gpp` island, the `program` referee and the `program` model."""
+"""The `gpp` island and the `program` referee."""
 
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from builders import (
+    epoch_of,
+    search_of,
+    study_of,
+    units_of,
+)
+from programs import PROGRAMS
 from tables import planted
 
-from islands import IslandClassifier, load, run
+from islands import IslandClassifier, driver, load, run
 from islands.archipelago.roster import roster
-from islands.compiled.randomness import stream
 from islands.errors import InputError
-from islands.io.build import table_from_memory
-from islands.job.schema import make_job
-from islands.methods.berth import Berth, Bulletin
 from islands.methods.gpp import island
-from islands.models.program import model
 from islands.models.program.code import SUB, inputs_of, measure
 from islands.models.program.payload import decode
-from islands.search.subsets import pack
-from islands.search.turn import Turn
-from islands.study.selection import select
+from islands.search.front import Point
+from islands.search.space import unit_prices
+from islands.targets.classification import Classification
 
 PAPER = Path(__file__).parents[3] / "jobs" / "gpp.yaml"
-PROGRAMS = {"referee": "program", "model": "program", "islands.kinds": ["gpp"], "islands.count": 2}
-PROGRAMS |= {"budget.epochs": 2, "threads": 1}
 
 
-def search(frame, settings=None, groups=None):
-    job = make_job(PROGRAMS, settings or {})
-    selection, front, answer = select(table_from_memory(frame.iloc[:, :-1], frame.iloc[:, -1], groups, job.data), job)
-    return selection.task, front, answer
+def front_and_answer(frame, settings):
+    study = study_of(frame.iloc[:, :-1], frame.iloc[:, -1], PROGRAMS, settings)
+    ended = driver.search(study.settings, study.table, "features")
+    return ended.search.front, ended.choice
 
 
-def berth_of(task):
-    rows = len(task.problem.labels)
-    return Berth(task, roster(task.settings, 0, rows)[0], Bulletin(0, [], {}), range(rows))
+def first_epoch(search, arrivals=()):
+    rows = len(search.problem.target)
+    own = roster(search.settings, 0, rows)[0]
+    return epoch_of(search.space, 1e9, 0.002, island=own, rows=range(rows), arrivals=arrivals)
 
 
-def one_epoch(task, arrivals=(), work=1e9):
-    return island.epoch(berth_of(task), Turn(task.space, {}, pack(arrivals, task.space), stream(0), work, 0.002))[0]
+def one_epoch(search, arrivals=()):
+    return island.run_epoch(search, first_epoch(search, arrivals))
 
 
 def crossed(rows, features, pair=(0, 1), seed=0):
@@ -69,7 +71,7 @@ def test_five_classes_are_learnt():
 
 
 def test_a_program_reads_just_its_subset_and_fits_the_processor():
-    _, front, answer = search(planted(400), {"gpp.alus": 2, "gpp.registers": 3, "gpp.cycles": 3})
+    front, answer = front_and_answer(planted(400), {"gpp.alus": 2, "gpp.registers": 3, "gpp.cycles": 3})
     assert answer.subset == (0, 1, 2)
     for point in front:
         program = decode(point.payload)
@@ -93,27 +95,27 @@ def test_the_payload_stays_right_under_constraints(tmp_path, limits):
 
 
 def test_other_kinds_send_subsets_but_only_programs_reach_the_front():
-    _, front, _ = search(planted(), {"islands.kinds": ["elm", "gpp"]})
+    front, _ = front_and_answer(planted(), {"islands.kinds": ["elm", "gpp"]})
     assert {point.island for point in front} == {1}
 
 
 def test_under_the_elm_referee_the_island_finds_the_features():
-    _, _, answer = search(planted(400, 200), {"referee": "elm", "model": "elm"})
+    _, answer = front_and_answer(planted(400, 200), {"referee": "elm", "model": "elm"})
     assert {0, 1, 2} <= set(answer.subset) and answer.payload == ()
 
 
 @pytest.mark.parametrize("steering", [0, 0.5])
 def test_arrivals_steer_the_inputs(steering):
-    task = search(crossed(300, 3000, (1234, 2345)), {"gpp.steering": steering, "budget.epochs": 1})[0]
-    harvest = one_epoch(task, [(1234, 2345), (7,)])
-    assert ({1234, 2345} <= set(harvest.elites[0])) == bool(steering)
-    assert harvest.admitted.tolist() == [bool(steering), False]
+    search = search_of(crossed(300, 3000, (1234, 2345)), PROGRAMS, {"gpp.steering": steering})
+    result = one_epoch(search, [(1234, 2345), (7,)])
+    assert ({1234, 2345} <= set(result.elites[0])) == bool(steering)
+    assert result.admitted.tolist() == [bool(steering), False]
 
 
 def test_the_charges_keep_programs_small_and_plain():
     def program(parsimony, nonlinearity):
         settings = {"gpp.parsimony": parsimony, "gpp.nonlinearity": nonlinearity, "select.size": "best"}
-        return decode(search(planted(), settings)[2].payload)
+        return decode(front_and_answer(planted(), settings)[1].payload)
 
     assert measure(program(5, 0))[0] < measure(program(0, 0))[0] / 2
     assert program(0, 100)[..., 0].max() <= SUB < program(0, 0)[..., 0].max()
@@ -121,11 +123,11 @@ def test_the_charges_keep_programs_small_and_plain():
 
 def test_the_penalty_holds_back_programs_that_fit_only_the_fitting_rows():
     def outcome(penalty):
-        task = search(planted(120, 4, 0), {"gpp.penalty": penalty, "budget.epochs": 1})[0]
-        column, aside = task.problem.columns.values[:120], island._aside(berth_of(task))
-        trap = task.problem._replace(labels=((column > 0) ^ aside).astype(np.int32))
-        harvest = one_epoch(task._replace(problem=trap))
-        return harvest.loss, 0 in harvest.elites[0] and measure(decode(harvest.payloads[0]))[0] > 0
+        search = search_of(planted(120, 4, 0), PROGRAMS, {"gpp.penalty": penalty})
+        column, aside = search.problem.columns.values[:120], island._aside(search, first_epoch(search))
+        trap = replace(search.problem, target=Classification.of(1 * (column > 0) ^ aside, 2))
+        result = one_epoch(replace(search, problem=trap))
+        return result.loss, 0 in result.elites[0] and measure(decode(result.payloads[0]))[0] > 0
 
     (loose, is_trapped), (strict, _) = outcome(0), outcome(1)
     assert is_trapped and loose < 0.3 and strict > 0.7
@@ -133,17 +135,20 @@ def test_the_penalty_holds_back_programs_that_fit_only_the_fitting_rows():
 
 @pytest.mark.parametrize(("patience", "restarts"), [(10, True), (None, False)])
 def test_a_population_whose_validation_loss_stands_still_starts_afresh(patience, restarts):
-    assert bool(one_epoch(search(planted(), {"gpp.patience": patience})[0]).restarts) == restarts
+    assert bool(one_epoch(search_of(planted(), PROGRAMS, {"gpp.patience": patience})).restarts) == restarts
 
 
 def test_a_group_validates_as_a_whole_and_on_every_sample():
-    berth = berth_of(search(planted(), groups=np.arange(200) // 4)[0])
-    aside = island._aside(berth)
-    assert set(aside.reshape(50, 4).sum(axis=1)) == {0, 4} and aside.mean() == pytest.approx(0.25, abs=0.05)
-    assert np.array_equal(island._aside(replace(berth, rows=range(30, 90))), aside[30:90])
+    search = search_of(planted(), PROGRAMS, groups=np.arange(200) // 4)
+    aside = island._aside(search, epoch := first_epoch(search))
+    assert set(pd.Series(aside).groupby(units_of(search.problem)).sum()) == {0, 4}
+    assert aside.mean() == pytest.approx(0.25, abs=0.05)
+    assert np.array_equal(island._aside(search, replace(epoch, rows=range(30, 90))), aside[30:90])
 
 
-@pytest.mark.parametrize(("settings", "cause"), [({"gpp.registers": 2}, "3 classes"), ({"gpp.alus": 9}, "9 ALUs")])
+@pytest.mark.parametrize(
+    ("settings", "cause"), [({"gpp.registers": 2, "gpp.alus": 2}, "3 classes"), ({"gpp.alus": 9}, "9 ALUs")]
+)
 def test_too_few_registers_are_refused(tmp_path, settings, cause):
     with pytest.raises(InputError, match=f"gpp.registers is .* {cause}"):
         run(PAPER, settings={"data.path": "example:iris"} | settings, out=tmp_path / "result.h5", quiet=True)
@@ -151,13 +156,7 @@ def test_too_few_registers_are_refused(tmp_path, settings, cause):
 
 def test_too_few_islands_to_reach_a_gpp_one_are_refused():
     with pytest.raises(InputError, match=r"islands.count is 2, .* is number 3"):
-        search(planted(), {"islands.kinds": ["elm", "swarm", "gpp"]})
-
-
-def test_a_program_that_reads_beyond_its_inputs_is_refused():
-    arrays = {"program": decode(search(planted())[2].payload), "lines": np.ones((2, 2))}
-    with pytest.raises(InputError, match="damaged"):
-        model.outputs(arrays, np.zeros((5, 1), np.float32))
+        search_of(planted(), PROGRAMS, {"islands.kinds": ["elm", "swarm", "gpp"]})
 
 
 def test_the_papers_job_is_the_same_on_ranks_and_after_a_resume(tmp_path):
@@ -170,3 +169,11 @@ def test_the_papers_job_is_the_same_on_ranks_and_after_a_resume(tmp_path):
     assert ranks.front.equals(resumed.front) and ranks.predictions.equals(resumed.predictions)
     assert ranks.export("c") == resumed.export("c") and ranks.holdout["accuracy"] > 0.92
     assert ranks.findings["programs"]["features"].tolist() == ranks.front["features"].tolist()
+
+
+@pytest.mark.parametrize(("price", "size"), [(0.1, 2), (30.0, 1)])
+def test_the_program_referee_buys_a_small_gain_only_if_it_is_cheap(price, size):
+    prices = unit_prices(3)._replace(own=np.array([10, price, 10]))
+    search = Mock(problem=Mock(target=range(100)), space=Mock(prices=prices))
+    front = [Point((0,), 10, 0.5, 0, 0), Point((0, 1), 10 + price, 0.48, 0, 0)]
+    assert len(island.ProgramReferee(search).choose(front).subset) == size

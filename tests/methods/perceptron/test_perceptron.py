@@ -1,4 +1,4 @@
-"""The perceptron's kernel, referee and model."""
+"""The perceptron's objective and referee."""
 
 import shutil
 import subprocess
@@ -7,22 +7,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builders import (
+    fold_of,
+    study_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_wine
 
 from islands import load, run
-from islands.io.build import table_from_memory
-from islands.job.constraints import constrain
-from islands.job.schema import make_job
 from islands.methods.perceptron.island import referee
-from islands.models.perceptron import model
-from islands.models.training import Training
 from islands.prepare.problem import columns_of, gather
 from islands.search.front import Point
 from islands.search.subsets import pack
-from islands.study.selection import prepare
 
 JOB = Path(__file__).parents[3] / "jobs" / "hybrid-ga.yaml"
 MPIRUN = shutil.which("mpirun", path=Path(sys.executable).parent) or "mpirun"
@@ -38,16 +36,16 @@ def naive_weights(x, targets, rates, margin, passes):
     return np.mean(history, axis=0)
 
 
-def naive_error(task, subset):
-    problem, section, folds = task.problem, task.settings.perceptron, task.prepared["perceptron"]
-    labels, classes = problem.labels, len(problem.class_weights)
+def naive_error(search, subset):
+    problem, section, folds = search.problem, search.settings.perceptron, search.prepared["perceptron"]
+    labels, classes = problem.target.labels, problem.target.count
     x = gather(problem.columns, columns_of(problem.columns, np.array(subset))[0], 0, len(labels)).T
-    x, weights = np.column_stack([x, np.ones(len(x))]), problem.class_weights[labels]
+    x, weights = np.column_stack([x, np.ones(len(x))]), problem.target.weights
     margin, errors = section.margin * (len(subset) + 1), []
-    for fold_of in folds["testers"][folds["patterns"]].T:
+    for dealt in folds["testers"][folds["patterns"]].T:
         outputs = np.empty((len(x), classes))
-        for fold in np.unique(fold_of):
-            held = fold_of == fold
+        for fold in np.unique(dealt):
+            held = dealt == fold
             for unit in range(classes):
                 targets = np.where(labels == unit, 1, -1)
                 outputs[held, unit] = x[held] @ naive_weights(x, targets, weights * ~held, margin, section.passes)
@@ -56,10 +54,9 @@ def naive_error(task, subset):
     return np.mean(errors)
 
 
-def task_of(x, y, groups=None, **settings):
-    job = make_job({"referee": "perceptron", "islands.kinds": "perceptron", "select.enumerate": False}, settings)
-    table = table_from_memory(x, [f"class {label}" for label in y], groups, job.data)
-    return prepare(table, np.arange(len(y)), job, constrain(table, job), 0).task
+def prepared(x, y, groups=None, **settings):
+    job = {"referee": "perceptron", "islands.kinds": "perceptron", "select.enumerate": False}
+    return fold_of(study_of(x, [f"class {label}" for label in y], job, settings, groups=groups)).search
 
 
 @given(
@@ -76,40 +73,25 @@ def test_the_kernel_agrees_with_perceptrons_trained_one_by_one(seed, classes, fo
     x[:, 4] = random.integers(4, size=len(y))
     x = sparse.csr_array(x * (random.random(x.shape) < 0.7)) if form == "sparse" else x
     data = {"categorical": ["x4"] if form == "text" else []}
-    task = task_of(x, y, data=data, perceptron={"margin": margin, "passes": passes})
+    search = prepared(x, y, data=data, perceptron={"margin": margin, "passes": passes})
     subsets = [(0,), (1, 2, 4)]
-    errors = referee(task, 0)(pack(subsets, task.space._replace(most=3)))
-    assert errors == pytest.approx([naive_error(task, subset) for subset in subsets], abs=1e-9)
+    errors = referee(search, 0)(pack(subsets, search.space._replace(most=3)))
+    assert errors == pytest.approx([naive_error(search, subset) for subset in subsets], abs=1e-9)
 
 
 def test_no_perceptron_is_tested_on_a_group_that_it_has_seen():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(60), 5)
     x, y = random.normal(size=(60, 80))[groups], (np.arange(60) % 2)[groups]
     everything = np.arange(80, dtype=np.int32)[None]
-    assert referee(task_of(x, y), 0)(everything)[0] < 0.1
-    assert referee(task_of(x, y, groups), 0)(everything)[0] > 0.35
+    assert referee(prepared(x, y), 0)(everything)[0] < 0.1
+    assert referee(prepared(x, y, groups), 0)(everything)[0] > 0.35
 
 
 @pytest.mark.parametrize(("weight", "cost"), [(0, 4), (0.1, 2), (5, 1)])
 def test_the_answer_is_the_fittest_point(weight, cost):
     x = np.random.default_rng(0).normal(size=(20, 4))
     front = [Point(tuple(range(size)), size, loss, 0, 0) for size, loss in ((1, 0.3), (2, 0.1), (4, 0.09))]
-    assert referee(task_of(x, np.arange(20) % 2, perceptron={"cost_weight": weight}), 0).choose(front).cost == cost
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_model_learns_and_its_held_out_outputs_are_held_out(classes):
-    random, labels = np.random.default_rng(0), np.arange(120) % classes
-    noise, job = random.normal(size=(120, 200)).astype(np.float32), make_job({})
-
-    def accuracies(x):
-        fit = model.fit(Training(x, labels, np.ones(classes), labels[:0], 0), job)
-        return [np.mean(outputs.argmax(axis=1) == labels) for outputs in (model.outputs(fit.arrays, x), fit.held_out)]
-
-    assert min(accuracies(noise[:, :classes] + 4 * np.eye(classes, dtype=np.float32)[labels])) > 0.95
-    seen, unseen = accuracies(noise)
-    assert seen > 0.95
-    assert unseen < 1 / classes + 0.12
+    assert referee(prepared(x, np.arange(20) % 2, perceptron={"cost_weight": weight}), 0).choose(front).cost == cost
 
 
 def test_the_papers_job_ranks_subsets_by_accuracy_over_cost(tmp_path):

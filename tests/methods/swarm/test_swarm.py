@@ -7,37 +7,33 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from builders import (
+    fold_of,
+    search_of,
+    searching,
+    study_of,
+)
 from tables import planted
 
 from islands import load, run
-from islands.archipelago.loop import Voyage, sail
 from islands.errors import InputError
-from islands.io.build import table_from_memory
-from islands.job.constraints import constrain
-from islands.job.schema import make_job
 from islands.methods.swarm import flight, island
 from islands.methods.swarm.search import archive_of
-from islands.parallel.executor import Crew
+from islands.parallel.plans import run_here
 from islands.search.subsets import pack, unpack
-from islands.study.selection import prepare
 
 PAPER = Path(__file__).parents[3] / "jobs" / "kp-mobpso.yaml"
 SWARM = {"islands.kinds": "swarm", "islands.count": 1, "referee": "graph", "select.enumerate": False}
 
 
-def task_of(x, y, settings):
-    job = make_job(SWARM, settings)
-    table = table_from_memory(x, y, None, job.data)
-    return prepare(table, np.arange(len(y)), job, constrain(table, job), 0).task
+def searched(frame, settings):
+    search = search_of(frame, SWARM, settings)
+    return search, run_here(searching(search))
 
 
-def search(frame, settings):
-    task = task_of(frame.iloc[:, :-1], frame.iloc[:, -1], settings)
-    return task, list(sail(task, Voyage(), Crew(1)))[-1]
-
-
-def markers(task, voyage):
-    return island.findings(task, [state for state in voyage.states if state], voyage.front)["markers"]
+def markers(search, state):
+    found = island.findings(search, [own for own in state.states if own], state.front)
+    return set(map(unpack, found["markers"]["features"]))
 
 
 def genes(classes=2):
@@ -48,11 +44,11 @@ def genes(classes=2):
     return pd.DataFrame(values).add_prefix("g").assign(label=labels)
 
 
-def enumerated_front(task):
+def enumerated_front(search):
     front = set()
-    for size in range(task.space.least, task.space.most + 1):
-        subsets = pack(combinations(range(16), size), task.space)
-        scores, highest = island.referee(task).scores_anywhere(subsets), -1
+    for size in range(search.space.least, search.space.most + 1):
+        subsets = pack(combinations(range(16), size), search.space)
+        scores, highest = island.referee(search).scores_anywhere(subsets), -1
         for at in np.lexsort((-scores[:, 1], -scores[:, 0])):
             if scores[at, 1] > highest:
                 front.add(unpack(subsets[at]))
@@ -67,16 +63,16 @@ def test_on_sixteen_genes_the_front_is_that_of_enumeration(classes, transfer, va
     swarm = {"variant": variant, "transfer": transfer, "iterations": iterations}
     for size in (5, 8, 10):
         budget = {"epochs": epochs, "patience": None}
-        task, voyage = search(genes(classes), {"swarm": swarm, "select.size": size, "budget": budget})
-        assert set(markers(task, voyage)["features"]) == enumerated_front(task)
+        search, state = searched(genes(classes), {"swarm": swarm, "select.size": size, "budget": budget})
+        assert markers(search, state) == enumerated_front(search)
 
 
 @pytest.mark.parametrize("enumerates", [False, True])
 def test_the_markers_have_the_front_of_every_size(enumerates):
     budget = {"epochs": 10, "patience": None}
     settings = {"select.enumerate": enumerates, "swarm.archive": 2000, "swarm.iterations": 60, "budget": budget}
-    task, voyage = search(genes(3), settings | {"islands.count": 2})
-    assert set(markers(task, voyage)["features"]) == enumerated_front(task)
+    search, state = searched(genes(3), settings | {"islands.count": 2})
+    assert markers(search, state) == enumerated_front(search)
 
 
 def test_ten_markers_are_found_among_100_000_features_in_little_memory():
@@ -84,14 +80,14 @@ def test_ten_markers_are_found_among_100_000_features_in_little_memory():
     values = random.standard_normal((100, 100_000), np.float32)
     wanted = np.sort(random.choice(100_000, 10, replace=False))
     values[:, wanted] += 2.5 * labels[:, None] * random.choice([-1, 1], 10)  # at 2, a lucky column lowers the loss
-    task = task_of(values, labels, {"select.size": 10, "budget.epochs": 5})
-    next(sail(task, Voyage(), Crew(1)))  # the kernels are loaded before memory is traced
+    search = fold_of(study_of(values, labels, SWARM, {"select.size": 10, "budget.epochs": 5})).search
+    run_here(searching(search))  # the kernels are loaded before memory is traced
     tracemalloc.start()
-    *_, voyage = sail(task, Voyage(), Crew(1))
+    state = run_here(searching(search))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(task.space.free) == 100_000
-    assert voyage.front[-1].subset == tuple(wanted)
+    assert len(search.space.free) == 100_000
+    assert state.front[-1].subset == tuple(wanted)
     assert peak < 10e6
 
 
@@ -100,10 +96,10 @@ def test_markers_do_not_repeat_each_other():
     frame["f0"] += 0.4 * (frame["label"] == "case")
     for copy in range(4, 12):
         frame[f"f{copy}"] = frame["f0"] + 0.05 * frame[f"f{copy}"]
-    task, voyage = search(frame, {"select.size": 4, "budget.patience": None})
+    search, state = searched(frame, {"select.size": 4, "budget.patience": None})
     copies = {0, *range(4, 12)}
-    assert set(task.prepared["swarm"]["ranked"][:4]) <= copies
-    assert set(voyage.front[-1].subset) - copies == {1, 2, 3}
+    assert set(search.prepared["swarm"]["ranked"][:4]) <= copies
+    assert set(state.front[-1].subset) - copies == {1, 2, 3}
 
 
 def test_the_rules_run_in_the_papers_order_and_flip_a_stalled_swarm(monkeypatch):
@@ -116,37 +112,37 @@ def test_the_rules_run_in_the_papers_order_and_flip_a_stalled_swarm(monkeypatch)
 
         monkeypatch.setattr(flight.Flight, name, spy)
     swarm = {"variant": "kernel-p", "particles": 25, "iterations": 5}
-    _, voyage = search(genes(), {"swarm": swarm, "select.size": 16, "budget.epochs": 1})  # nothing can improve
+    _, state = searched(genes(), {"swarm": swarm, "select.size": 16, "budget.epochs": 1})  # nothing can improve
     expected = order * 4 + order[1:-1]  # the first score stands for three more iterations
     assert [call[:2] for call in calls] == [(name, count) for name in expected for count in (6, 6, 6, 7)]
     assert [call[2] for call in calls[-12:-8]] == [0] * 4  # every bit was set, and is flipped
-    assert voyage.history[0].restarts == 1
+    assert state.history[0].restarts == 1
 
 
 @pytest.mark.parametrize("settings", [{}, {"referee": "elm", "islands.kinds": ["elm", "swarm"], "islands.count": 2}])
 def test_the_cut_holds_for_every_island(settings):
     frame = planted(features=60, informative=30)
-    task, voyage = search(frame, {"swarm.cut": 6, "budget.epochs": 3} | settings)
+    search, state = searched(frame, {"swarm.cut": 6, "budget.epochs": 3} | settings)
     by_class = frame.groupby("label")
     ratios = (by_class.mean().diff().iloc[1] / by_class.std().sum()).to_numpy()
     kept = set(np.argsort(ratios)[[0, 1, 2, -3, -2, -1]])
-    assert set(task.space.free) == kept
-    assert all(set(point.subset) <= kept for point in voyage.front)
+    assert set(search.space.free) == kept
+    assert all(set(point.subset) <= kept for point in state.front)
 
 
 def test_a_cut_below_the_size_is_refused():
     with pytest.raises(InputError, match=r"swarm\.cut leaves only 3"):
-        search(planted(), {"swarm.cut": 3, "select.size": 5})
+        searched(planted(), {"swarm.cut": 3, "select.size": 5})
 
 
 def test_swarms_trade_with_other_kinds_and_keep_to_the_constraints():
     frame = planted(features=400, informative=8).assign(f9=lambda rows: np.where(rows["f9"] > 0, "high", "low"))
     mix = {"islands.kinds": ["elm", "swarm"], "islands.count": 4, "referee": "elm", "budget.epochs": 4}
     select = {"include": ["f9"], "exclude": ["f0"], "max_size": 6}
-    _, voyage = search(frame, mix | {"select": select, "swarm.pool": 20, "budget.effort": 0.05})
-    assert {move.destination % 2 for move in voyage.migrations if move.admitted} == {0, 1}
-    for state in voyage.states[1::2]:
-        subsets = archive_of(state).members()[0]
+    _, state = searched(frame, mix | {"select": select, "swarm.pool": 20, "budget.effort": 0.05})
+    assert {move.destination % 2 for move in state.migrations if move.admitted} == {0, 1}
+    for own in state.states[1::2]:
+        subsets = archive_of(own).members()[0]
         assert (subsets == 9).any(axis=1).all()
         assert not (subsets == 0).any()
 
@@ -154,8 +150,8 @@ def test_swarms_trade_with_other_kinds_and_keep_to_the_constraints():
 def test_a_budget_holds(tmp_path):
     prices = pd.DataFrame({"feature": [f"f{at}" for at in range(30)], "cost": np.arange(30, 0, -1)})
     prices.to_csv(tmp_path / "costs.csv", index=False)
-    task, voyage = search(planted(), {"data.costs": tmp_path / "costs.csv", "select.max_cost": 60, "swarm.pool": 4})
-    assert max(prices["cost"][list(subset)].sum() for subset in markers(task, voyage)["features"]) <= 60
+    search, state = searched(planted(), {"data.costs": tmp_path / "costs.csv", "select.max_cost": 60, "swarm.pool": 4})
+    assert max(prices["cost"][list(subset)].sum() for subset in markers(search, state)) <= 60
 
 
 def test_the_papers_job_is_the_same_on_ranks_and_after_a_resume(tmp_path):

@@ -1,43 +1,40 @@
 import numpy as np
 import pytest
+from builders import (
+    problem_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit
 
 from islands.compiled.randomness import stream
-from islands.io.table import Table
 from islands.methods.swarm import particles
 from islands.methods.swarm.archive import admit, empty_archive
 from islands.methods.swarm.graph import Graph
 from islands.methods.swarm.particles import Flock, Motion, Pool
 from islands.methods.swarm.ratios import best_first, feature_ratios, node_weights
-from islands.prepare.preparation import encode_columns, learn_encoding
-from islands.prepare.problem import Problem, gather
+from islands.prepare.problem import gather
 from islands.search.space import open_space
 from islands.search.subsets import pack, unpack
 
 seeds = st.integers(0, 10_000)
 
 
-def problem_of(seed, classes, is_sparse):
+def random_problem(seed, classes, is_sparse):
     """A problem, and its columns as (rows, features). The first feature is constant."""
-    random, rows = np.random.default_rng(seed), np.arange(30)
+    random = np.random.default_rng(seed)
     values = random.standard_normal((30, 12)) * (random.random((30, 12)) < 0.6) * (np.arange(12) > 0)
-    labels = (rows % classes).astype(np.int32)
-    stored = sparse.csr_array(values) if is_sparse else values
-    table = Table(stored, list("abcdefghijkl"), {}, labels, list("wxyz")[:classes], 0, "")
-    columns = encode_columns(table, rows, learn_encoding(table, rows))
-    problem = Problem(columns, labels, np.ones(classes), rows[:0], np.ones(12))
-    return problem, gather(columns, np.arange(12), 0, 30).T.astype(float)
+    problem = problem_of(sparse.csc_array(values) if is_sparse else values, np.arange(30) % classes, metric="accuracy")
+    return problem, gather(problem.columns, np.arange(12), 0, 30).T.astype(float)
 
 
 @given(seeds, st.integers(2, 4), st.booleans())
 def test_ratios_match_their_definition(seed, classes, is_sparse):
-    problem, x = problem_of(seed, classes, is_sparse)
+    problem, x = random_problem(seed, classes, is_sparse)
     ratios = feature_ratios(problem)[1]
     for label in range(classes):
-        one, rest = x[problem.labels == label], x[problem.labels != label]
+        one, rest = x[problem.target.labels == label], x[problem.target.labels != label]
         noise = np.maximum(one.std(axis=0, ddof=1) + rest.std(axis=0, ddof=1), 0.1)
         np.testing.assert_allclose(ratios[:, label], (one.mean(axis=0) - rest.mean(axis=0)) / noise, atol=1e-5)
 
@@ -49,7 +46,7 @@ def test_the_cut_takes_from_each_class_in_turn():
 
 @given(seeds, st.booleans(), st.booleans())
 def test_scores_match_their_definition_in_any_pool(seed, signed, is_sparse):
-    problem, x = problem_of(seed, 2, is_sparse)
+    problem, x = random_problem(seed, 2, is_sparse)
     columns, ratios = feature_ratios(problem)
     nodes, random = node_weights(ratios), np.random.default_rng(seed)
     graph = Graph(problem, {"nodes": nodes, "columns": columns}, signed)

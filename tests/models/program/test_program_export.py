@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from test_gpp import PROGRAMS
-from test_programs import random_program
+from programs import PROGRAMS, random_program
 
 from islands import run
 from islands.cli import main

@@ -6,16 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from builders import (
+    training_of,
+)
 
 from islands import run
 from islands.job.schema import make_job
 from islands.models.rules import model
-from islands.models.training import Training
 
 
 def fitted(x, labels, text=(), **section):
     x, labels = np.array(x, float).reshape(len(labels), -1), np.array(labels, np.int32)
-    training = Training(x, labels, np.ones(2), np.empty(0, int), 0, positive=1, text=text)
+    training = training_of(x, labels, positive=1, text=text)
     return model.fit(training, make_job({"coevolution": section})).arrays
 
 
@@ -72,7 +74,7 @@ def test_the_papers_job_gives_rules_that_say_what_the_model_does(tmp_path):
     frame["class"] = np.where(is_ripe, "ripe", "raw")
     settings = {"evaluate.folds": 3, "islands.count": 2, "threads": 1}
     frame.to_csv(tmp_path / "fruit.csv", index=False)
-    job = Path(__file__).parents[2] / "jobs" / "ccaemr.yaml"
+    job = Path(__file__).parents[3] / "jobs" / "ccaemr.yaml"
     result = run(job, settings=settings | {"data.path": tmp_path / "fruit.csv"}, out=tmp_path / "r.h5", quiet=True)
     assert result.holdout["decision_cost"] < 0.02 and result.holdout["deferred"] == 0
     lines = model.export("rules", result.predictor, list(result.classes)).splitlines()[2:]

@@ -1,16 +1,17 @@
-"""The program operators, the machine and its scoring, each against a naive twin."""
+"""The machine and its scoring, each against a naive twin."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from programs import random_program
 
-from islands.compiled.jit import kernel
-from islands.compiled.randomness import stream
-from islands.models.program import code as programs
-from islands.models.program.code import CONSTANTS, FIRST_INPUT, MNEMONICS, ZERO, Genes, blank, inputs_of, rewire
+from islands.errors import InputError
+from islands.models.program import code, model
+from islands.models.program.code import CONSTANTS, FIRST_INPUT, MNEMONICS, ZERO, blank, rewire
 from islands.models.program.machine import build, run
 from islands.models.program.scoring import charge, mark, marks_for
+from islands.targets.target import Classes
 
 seeds = st.integers(0, 2**32)
 NAIVE = {
@@ -23,17 +24,6 @@ NAIVE = {
     "cmp": lambda a, b, c: (a > b).astype(np.float32),
     "sel": lambda a, b, c: np.where(a > 0, b, c),
 }
-
-
-def random_program(random, cycles, alus, registers, inputs):
-    """Dense with dead code, and with registers that are read in the cycle that writes them."""
-    program, shape = blank(1, cycles, alus)[0], (cycles, alus, 3)
-    program[..., 0] = random.integers(len(MNEMONICS), size=shape[:2])
-    program[..., 1] = np.arange(alus) + alus * random.integers(registers // alus, size=shape[:2])
-    choices = [~random.integers(registers, size=shape), random.integers(FIRST_INPUT, size=shape)]
-    choices.append(FIRST_INPUT + random.integers(inputs, size=shape))
-    program[..., 2:] = np.choose(random.choice(3, shape, p=[0.5, 0.1, 0.4]), choices)
-    return program * (program[..., :1] != 0)
 
 
 def naive_run(program, columns, registers):
@@ -73,20 +63,20 @@ def test_the_machine_runs_the_live_code_alone_and_agrees_bit_for_bit(seed, rows,
     count = run(machine, program)
     assert np.array_equal(machine.results[:, :rows], expected)
     assert set(map(tuple, np.argwhere(program[..., 0]))) == live
-    assert programs.measure(program) == (count, len({cycle for cycle, _ in live}))
+    assert code.measure(program) == (count, len({cycle for cycle, _ in live}))
     charges = np.append(0, random.random(8))
     assert charge(machine, count, charges) == pytest.approx(charges[program[..., 0]].sum())
 
 
 def test_the_fastest_growth_stays_finite():
     program = blank(1, 48, 1)[0]
-    program[:] = programs.ADD, 0, ~0, ~0, 0
-    program[0, 0] = programs.ADD, 0, FIRST_INPUT, FIRST_INPUT, 0
-    program[1:4, 0, 0] = programs.MUL
+    program[:] = code.ADD, 0, ~0, ~0, 0
+    program[0, 0] = code.ADD, 0, FIRST_INPUT, FIRST_INPUT, 0
+    program[1:4, 0, 0] = code.MUL
     machine = build(np.array([[5, -5, 0, 0]], np.float32), 2, 2, 48)
     run(machine, program)
     assert machine.results[0, 0] == np.float32(1e4 * 2.0**44)
-    assert np.isfinite(mark(machine, marks_for(machine, np.array([0, 0, 1, 1]), np.ones(2), False))).all()
+    assert np.isfinite(mark(machine, marks_for(machine, Classes(np.array([0, 0, 1, 1]), np.ones(2)), False))).all()
 
 
 @given(seeds, st.sampled_from([60, 500]), st.integers(2, 4))
@@ -95,7 +85,7 @@ def test_lines_and_losses_agree_with_float64(seed, rows, classes):
     labels = (columns[:classes] + random.standard_normal((classes, rows))).argmax(axis=0)
     class_weights, aside = random.uniform(0.5, 2, classes), random.random(rows) < 0.3
     run(machine, program)
-    marks = marks_for(machine, labels, class_weights, aside)
+    marks = marks_for(machine, Classes(labels, class_weights), aside)
     losses = mark(machine, marks)
 
     outputs, truth = machine.results[:, :rows].T.astype(float), np.eye(classes)[labels]
@@ -122,24 +112,9 @@ def test_rewiring_moves_the_known_inputs_and_zeroes_the_others(seed):
     assert np.array_equal(rewire(program, np.array([1, 4]), np.array([4, 70_000])), expected)
 
 
-@kernel
-def breed(child, father, genes, random):
-    programs.cross(child, father, random)
-    for _ in range(30):
-        programs.mutate(child, genes, random)
-
-
-@given(seeds, st.integers(1, 5), st.integers(1, 3), st.integers(0, 5))
-def test_children_fit_the_processor_and_use_only_the_genes(seed, cycles, alus, spare):
-    registers, random = max(alus, 2) + spare, stream(seed)
-    genes = Genes(np.array([programs.SUB, programs.SEL]), FIRST_INPUT + np.array([3, 8]), registers, 2)
-    family, seen = blank(2, cycles, alus), 0
-    for turn in range(10):
-        child = family[turn % 2]
-        breed(child, family[1 - turn % 2], genes, random)
-        busy = child[..., 0] != 0
-        assert (child[..., 1] % alus == np.arange(alus))[busy].all()
-        assert child[..., 1].max() < registers and child[..., 2:].min() >= -registers
-        assert set(child[busy, 0]) <= set(genes.operations) and set(inputs_of(child)) <= {3, 8}
-        seen += busy.sum()
-    assert seen
+def test_a_program_that_reads_beyond_its_inputs_is_refused():
+    arrays = {"program": blank(1, 1, 1)[0], "lines": np.ones((2, 2))}
+    arrays["program"][0, 0] = code.ADD, 0, FIRST_INPUT, FIRST_INPUT + 1, 0
+    assert model.outputs(arrays, np.ones((5, 2), np.float32))[:, 0].tolist() == [3] * 5
+    with pytest.raises(InputError, match="damaged"):
+        model.outputs(arrays, np.ones((5, 1), np.float32))
