@@ -1,118 +1,145 @@
-"""Project the efficiency on many ranks, from CPU time and bytes measured in one process.
+"""A simulation of many ranks: a study's recorded task times, replayed through the real scheduler.
 
-python benchmarks/scaling.py --data FOLDER [--set KEY=VALUE]...
+python benchmarks/scaling.py --data FOLDER [--names wide tall madelon letter] [--repeats 1000] [--set KEY=VALUE]...
 
-An epoch takes its slowest rank's time, and then the master's, the network's and the polling's, with no overlap.
+Each study is run once on one thread. That gives the CPU seconds of every task, of the coordinator's code between tasks,
+and of pickling what they send each other. The replay charges all of it to the ranks that would do it, and adds a fixed
+cost and a delay for each message. Start-up and checkpoints are left out, and ranks do not slow each other's memory.
 """
 
 import argparse
+import heapq
+import itertools
 import pickle
-import time
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from time import thread_time
 from typing import Any
 
-import numpy as np
+from ranks import NAMES, table_path
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.loop import Voyage, sail
-from islands.archipelago.warming import warm
 from islands.io.read import read_table
-from islands.io.table import Table
 from islands.job.schema import make_job, parse_assignment
-from islands.methods.ranks import Work
-from islands.parallel.executor import Crew
-from islands.settings import Settings
-from islands.study.assessment import assess
-from islands.study.selection import choose, prepare
-from islands.study.study import Study
+from islands.parallel.plans import Plan, Shared, Task, one_by_one, run_here
+from islands.parallel.scheduler import Batch, Scheduler
+from islands.study.plan import new_study, runs_at_once, splits_of
+from islands.study.run import Run, run_fold
+from islands.study.warming import warm
 
-BYTES_A_SECOND, SECONDS_A_MESSAGE = 1e9, 50e-6  # assumed of the network, the second with mpi4py's own time
-POLLING = 0.02  # seconds an epoch: the longest sleep of a worker, and then of the master
-CHECKPOINTS = 0.01
-EPOCHS_A_SEARCH = 20
+MESSAGE = 4e-5  # CPU seconds to send or receive one, besides pickling
+DELAY = 5e-4  # until its receiver notices it
+ARCHIPELAGO = 16
 
 
-class Meter(Crew):
-    """Does each rank's part in turn, with the pickling that the transport does."""
-
-    def __init__(self) -> None:
-        super().__init__(1)
-        self.islands: list[list[float]] = []
-        self.bytes = 0
-
-    def map(self, work: Work, common: Any, items: list[Any]) -> list[Any]:
-        brief, results = pickle.dumps((work, common)), []
-        self.islands.append([])
-        for item in items:
-            order = pickle.dumps((brief, [item]), 5)
-            started = time.process_time()
-            answer = pickle.dumps(work(self.shared, pickle.loads(brief)[1], pickle.loads(order)[1][0]), 5)
-            self.islands[-1].append(time.process_time() - started)
-            results.append(pickle.loads(answer))
-            self.bytes += len(order) + len(answer)
-        return results
+@dataclass
+class Timed:
+    seconds: float
+    pickling: float  # of the arguments and the value, which each side does about half of
+    host: int | None
 
 
-def measure(table: Table, job: Settings, epochs: int) -> tuple[np.ndarray, float, float, float]:
-    """(epochs, islands) of seconds; the master's seconds and bytes an epoch; and its seconds around a search."""
-    study, meter = Study(table, job), Meter()
-    train, test = study.splits[0]
-    started = time.process_time()
-    selection = prepare(table, train, job, study.constraints, 1)
-    prepared = time.process_time()
-    voyage = [voyage for _, voyage in zip(range(epochs), sail(selection.task, Voyage(), meter), strict=False)][-1]
-    searched = time.process_time()
-    assess(table, selection, choose(selection.task, voyage.front), test)
-    around = prepared - started + time.process_time() - searched
-    islands = np.array(meter.islands)
-    return islands, (searched - prepared - islands.sum()) / epochs, meter.bytes / epochs, around
+Trace = list[tuple[float, list[Any]]]  # for each yield: the coordinator's seconds before it, and its steps
 
 
-def balance(seconds: np.ndarray, kinds: int, ranks: int, each: int) -> float:
-    """The mean rank's time over the slowest's, with islands drawn from each kind's mean and spread in each epoch."""
-    by_kind, random = seconds.reshape(len(seconds), -1, kinds), np.random.default_rng(0)
-    places = np.arange(ranks * each) % kinds
-    means, spreads = by_kind.mean(axis=1)[:, places], by_kind.std(axis=1, ddof=1)[:, places]
-    drawn = random.normal(means, spreads, (100, *means.shape)).reshape(-1, ranks, each).sum(axis=2)
-    return drawn.mean() / drawn.max(axis=1).mean()
+def timed(task: Task) -> tuple[Timed, Any]:
+    started = thread_time()
+    value = task.perform()
+    ended = thread_time()
+    pickle.loads(pickle.dumps(([one for one in task.arguments if not isinstance(one, Shared)], value), protocol=5))
+    return Timed(ended - started, thread_time() - ended, task.host), value
+
+
+def traced(plan: Plan[Any]) -> tuple[Trace, Any]:
+    trace, values = Trace(), None
+    while True:
+        started = thread_time()
+        try:
+            steps = plan.send(values)
+        except StopIteration as end:
+            return [*trace, (thread_time() - started, [])], end.value
+        own = thread_time() - started
+        done = [
+            timed(step) if isinstance(step, Task) else (None, run_here(step)) if isinstance(step, tuple) else traced(step)
+            for step in steps
+        ]
+        trace.append((own, [record for record, _ in done if record]))
+        values = [value for _, value in done]
+
+
+def serial_seconds(trace: Trace) -> float:
+    return sum(own + sum(s.seconds if isinstance(s, Timed) else serial_seconds(s) for s in steps) for own, steps in trace)
+
+
+class Archipelago:
+    """Simulated ranks. The first also coordinates, which delays its own tasks by as much."""
+
+    def __init__(self, at: Callable[[float, Callable[[], None]], None]) -> None:
+        self.at, self.scheduler = at, Scheduler(dict.fromkeys(range(ARCHIPELAGO), 1), lambda *_: None)
+        self.free, self.clock = [0.0] * ARCHIPELAGO, 0.0  # when each rank's tasks end; the coordinator's own time
+
+    def coordinate(self, seconds: float) -> None:
+        self.free[0] += seconds * (self.free[0] > self.clock)
+        self.clock += seconds
+
+    def replay(self, trace: Trace) -> Plan[None]:
+        for own, steps in trace:
+            self.coordinate(own)
+            yield [Task(print, (s,), s.host) if isinstance(s, Timed) else self.replay(s) for s in steps]
+
+    def dispatch(self) -> None:
+        for batch in self.scheduler.due():
+            tasks, is_remote = [task.arguments[0] for task in batch.tasks], batch.rank > 0
+            half = is_remote * (MESSAGE + sum(task.pickling for task in tasks) / 4)
+            self.coordinate(half)
+            start = max(self.free[batch.rank], self.clock + DELAY * is_remote)
+            self.free[batch.rank] = end = start + sum(task.seconds for task in tasks) + 2 * half
+            self.at(end + DELAY * is_remote, lambda now, b=batch, h=half, e=self.free[0] - end: self.hear(now, b, h))
+
+    def hear(self, now: float, batch: Batch, seconds: float) -> None:
+        self.clock = max(self.clock, now)
+        self.coordinate(seconds)
+        self.scheduler.finish(batch, [None] * len(batch.tasks))
+        self.dispatch()
+
+
+def simulate(traces: Iterator[Trace], archipelagos: int, at_once: int) -> float:
+    """The seconds until every run has ended."""
+    events: list[tuple[float, int, Callable[[float], None]]] = []
+    order = itertools.count()
+    every = [Archipelago(lambda time, act: heapq.heappush(events, (time, next(order), act))) for _ in range(archipelagos)]
+    for one in every * at_once:
+        one.scheduler.start(one_by_one(map(one.replay, traces)), lambda _: None)
+    for one in every:
+        one.dispatch()
+    while events:
+        time, _, act = heapq.heappop(events)
+        act(time)
+    return max(max(one.clock, *one.free) for one in every)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds madelon.csv.gz")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="holds NAME.csv.gz")
+    parser.add_argument("--names", nargs="+", default=NAMES)
+    parser.add_argument("--repeats", type=int, default=1000, help="of the recorded folds, on 1,024 ranks")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--counts", type=int, nargs="*", default=[16, 256, 1024])
-    parser.add_argument("--epochs", type=int, default=2)
-    parser.add_argument("--effort", type=float, default=2000, help="to project for")
-    parser.add_argument("--sample", type=int, default=6, help="islands of each kind whose long epochs are timed")
-    parser.add_argument("--sample-effort", type=float, default=20)
     arguments = parser.parse_args()
-
-    def job(count: int, effort: float) -> Settings:
-        own = {"islands.count": count, "budget.effort": effort, "budget.patience": None}
-        return make_job(arguments.data / "madelon.csv.gz", dict(map(parse_assignment, arguments.set)), own)
-
-    table, kinds = read_table(job(1, 1).data), job(1, 1).islands.kinds
-    warm(job(1, 1), Crew(1))
-    measure(table, job(len(kinds), 1), 1)
-    long = measure(table, job(arguments.sample * len(kinds), arguments.sample_effort), arguments.epochs)[0]
-    print(f"Measured: seconds of an island's epoch at effort {arguments.sample_effort:g}, epoch by epoch")
-    for place, kind in enumerate(kinds):
-        own = long[:, place :: len(kinds)]
-        print(f"  {kind:12}", *(f"{epoch.mean():.3f} ± {epoch.std(ddof=1):.3f} " for epoch in own))
-    mean = long.mean() * arguments.effort / arguments.sample_effort
-    print(f"Measured at effort 1; then projected for effort {arguments.effort:g}, which makes epochs of {mean:.0f} s")
-    print("islands  ms each  kB each  master s  set-up s |   if level   1 a rank   5 a rank  10 a rank")
-    for count in arguments.counts:
-        islands, master, size, around = measure(table, job(count, 1), arguments.epochs)
-        row = f"{count:7} {islands.mean() * 1e3:8.1f} {size / count / 1e3:8.1f} {master:9.3f} {around:9.2f} |"
-        for each, is_level in ((1, True), (1, False), (5, False), (10, False)):
-            serial = each * (master + size / BYTES_A_SECOND) + 2 * count * SECONDS_A_MESSAGE + POLLING
-            slowest = each * mean / (1 if is_level else balance(long, len(kinds), count, each))
-            row += f"{each * mean / (slowest + serial + around / EPOCHS_A_SEARCH) / (1 + CHECKPOINTS):11.1%}"
-        print(row)
+    print(f"{'':10}{'CPU seconds':>12}{'speed-up on 16':>16}{'efficiency on 1,024':>21}")
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        for name in arguments.names:
+            job = make_job(table_path(name, arguments.data, Path(folder)), dict(map(parse_assignment, arguments.set)))
+            warm(job)
+            study = new_study(read_table(job.data), job)
+            traces = [traced(run_fold(study, number, split, Run()))[0] for number, split in enumerate(splits_of(study))]
+            seconds, at_once = list(map(serial_seconds, traces)), runs_at_once(study, ARCHIPELAGO)
+            speed_up = sum(seconds) / simulate(iter(traces), 1, at_once)
+            many = simulate(iter(traces[:1] + traces[1:] * arguments.repeats), 1024 // ARCHIPELAGO, at_once)
+            efficiency = (seconds[0] + sum(seconds[1:]) * arguments.repeats) / many / 1024
+            print(f"{name:10}{sum(seconds):12.1f}{speed_up:16.1f}{efficiency:21.0%}", flush=True)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

@@ -164,10 +164,9 @@ def conduct(
                 books = _open(job, table, earlier)
                 del table  # on several ranks, a copy in shared memory is about to take its place
                 books.starts = add_start(books.starts, executor.ranks)
+                warming.warm(job)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(books, executor, path, bool(earlier))
-            with halting.at_once():
-                warming.warm(job)
             checkpoints = _Checkpoints(books, path, started)
             _drive(books, executor, display.hear, checkpoints.tick)
         except halting.Halt as halt:
