@@ -2,7 +2,7 @@
 
 python benchmarks/kills.py [--kills 100]
 
-The killed runs write a checkpoint after every epoch, so that many kills fall within one.
+The killed runs write a checkpoint after every epoch and every finished piece, so that many kills fall within one.
 """
 
 import argparse
@@ -25,8 +25,8 @@ EAGER = """
 import os, sys
 from islands.cli import main
 if os.environ["PMI_RANK"] == "0":
-    from islands import driver as runner
-    runner.checkpoint_gap = lambda running, cost: 0
+    from islands import driver
+    driver.checkpoint_gap = lambda running, cost: 0
 sys.exit(main())
 """
 

@@ -14,6 +14,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import thread_time
 from typing import Any
@@ -62,7 +63,11 @@ def traced(plan: Plan[Any]) -> tuple[Trace, Any]:
             return [*trace, (thread_time() - started, [])], end.value
         own = thread_time() - started
         done = [
-            timed(step) if isinstance(step, Task) else (None, run_here(step)) if isinstance(step, tuple) else traced(step)
+            timed(step)
+            if isinstance(step, Task)
+            else (None, run_here(step))
+            if isinstance(step, tuple)
+            else traced(step)
             for step in steps
         ]
         trace.append((own, [record for record, _ in done if record]))
@@ -70,13 +75,15 @@ def traced(plan: Plan[Any]) -> tuple[Trace, Any]:
 
 
 def serial_seconds(trace: Trace) -> float:
-    return sum(own + sum(s.seconds if isinstance(s, Timed) else serial_seconds(s) for s in steps) for own, steps in trace)
+    return sum(
+        own + sum(s.seconds if isinstance(s, Timed) else serial_seconds(s) for s in steps) for own, steps in trace
+    )
 
 
 class Archipelago:
     """Simulated ranks. The first also coordinates, which delays its own tasks by as much."""
 
-    def __init__(self, at: Callable[[float, Callable[[], None]], None]) -> None:
+    def __init__(self, at: Callable[[float, Callable[[float], None]], None]) -> None:
         self.at, self.scheduler = at, Scheduler(dict.fromkeys(range(ARCHIPELAGO), 1), lambda *_: None)
         self.free, self.clock = [0.0] * ARCHIPELAGO, 0.0  # when each rank's tasks end; the coordinator's own time
 
@@ -96,9 +103,9 @@ class Archipelago:
             self.coordinate(half)
             start = max(self.free[batch.rank], self.clock + DELAY * is_remote)
             self.free[batch.rank] = end = start + sum(task.seconds for task in tasks) + 2 * half
-            self.at(end + DELAY * is_remote, lambda now, b=batch, h=half, e=self.free[0] - end: self.hear(now, b, h))
+            self.at(end + DELAY * is_remote, partial(self.hear, batch, half))
 
-    def hear(self, now: float, batch: Batch, seconds: float) -> None:
+    def hear(self, batch: Batch, seconds: float, now: float) -> None:
         self.clock = max(self.clock, now)
         self.coordinate(seconds)
         self.scheduler.finish(batch, [None] * len(batch.tasks))
@@ -109,7 +116,9 @@ def simulate(traces: Iterator[Trace], archipelagos: int, at_once: int) -> float:
     """The seconds until every run has ended."""
     events: list[tuple[float, int, Callable[[float], None]]] = []
     order = itertools.count()
-    every = [Archipelago(lambda time, act: heapq.heappush(events, (time, next(order), act))) for _ in range(archipelagos)]
+    every = [
+        Archipelago(lambda time, act: heapq.heappush(events, (time, next(order), act))) for _ in range(archipelagos)
+    ]
     for one in every * at_once:
         one.scheduler.start(one_by_one(map(one.replay, traces)), lambda _: None)
     for one in every:

@@ -12,8 +12,8 @@ import pytest
 from cluster_support import finish, require
 from launching import ISLANDS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences
 
-from islands import load
-from islands.parallel.executor import Crew
+from islands import load, run
+from islands.parallel.executor import Executor
 from islands.parallel.launcher import rank_and_size
 
 PROGRAMS = [sys.executable, Path(__file__).parents[1] / "support/rank_programs.py"]
@@ -26,16 +26,20 @@ def launcher(request):
     return LAUNCHERS[request.param]
 
 
+def notes_of(out, rank):
+    return json.loads(Path(f"{out}.{rank}.json").read_text())
+
+
 def test_messages_arrive_and_an_exception_on_one_rank_ends_all(launcher):
-    ended = finish(launcher(3, *PROGRAMS, "messages"))
+    ended = finish(launcher(4, *PROGRAMS, "messages"))
     assert json.loads(ended.stdout.splitlines()[0]) == {
-        "sums": [row * 100_000 + 0.5 for row in range(7)],
-        "few": [100_000],
-        "traded": [[0, 10, 20], [1, 11, 21], [2, 12, 22]],
-        "seen": [True, launcher != TWO_HOSTS, True],
+        "sums": [[1_200_000] * 2, [1_200_000] * 2, [2_000_000] * 2, 500_000],
+        "hosts": {"near": [0, 1, 0, 1], "far": [2, 3, 2, 3]},
+        "seen": [-1, 0, -1, 0] if launcher == TWO_HOSTS else [-1] * 4,
     }
     assert ended.returncode != 0
-    assert "rank 2 failed" in ended.stderr and "ZeroDivisionError" in ended.stderr
+    assert "rank 3 failed" in ended.stderr and "ZeroDivisionError" in ended.stderr
+    assert not list(Path("/dev/shm").glob("islands-*"))
 
 
 def test_a_warned_run_exits_with_3_and_ends_the_same_on_other_ranks(launcher, cluster_job, uninterrupted, tmp_path):
@@ -54,13 +58,36 @@ def test_a_warned_run_exits_with_3_and_ends_the_same_on_other_ranks(launcher, cl
     assert load(out).starts["ranks"].tolist() == [2, 3]
     assert "Compiling" not in ended.stderr
     for worker in (1, 2):
-        assert json.loads(Path(f"{out}.{worker}.json").read_text()) == {"imported": [], "compiled": []}
+        assert notes_of(out, worker)["imported"] == notes_of(out, worker)["compiled"] == []
 
 
-def test_sixteen_ranks_give_the_same_result_as_one_thread(cluster_job, uninterrupted, tmp_path):
-    ended = finish(MPICH(16, *ISLANDS, "run", cluster_job, "--out", tmp_path / "result.h5"))
+@pytest.mark.parametrize("ranks", [4, 16])
+def test_each_rank_hosts_one_island_of_a_search_and_the_result_is_that_of_one_thread(ranks, cluster_job, tmp_path):
+    """Sixteen ranks are four archipelagos here, of which the last has no run to do."""
+    alone = run(cluster_job, settings={"islands.count": 4, "threads": 1}, out=tmp_path / "alone.h5", quiet=True)
+    ended = finish(
+        MPICH(ranks, *PROGRAMS, "study", cluster_job, out := tmp_path / "result.h5", "--set=islands.count=4")
+    )
     assert ended.returncode == 0, ended.stderr
-    assert differences(tmp_path / "result.h5", uninterrupted) == []
+    assert differences(out, alone.path) == []
+    hosted = [[fold for seed, fold, _ in notes_of(out, rank)["hosted"] if seed == 0] for rank in range(ranks)]
+    assert hosted == ([[0, 1, 2]] * 4 if ranks == 4 else [[0]] * 4 + [[1]] * 4 + [[2]] * 4 + [[]] * 4)
+    assert ("4 ranks will be idle" in ended.stderr) == (ranks == 16)
+
+
+def test_several_archipelagos_on_two_hosts_stop_and_go_on(cluster_job, tmp_path):
+    alone = run(cluster_job, settings={"islands.count": 2, "threads": 1}, out=tmp_path / "alone.h5", quiet=True)
+    command = [*ISLANDS, "run", cluster_job, "--out", tmp_path / "result.h5", "--resume", "--set=islands.count=2"]
+    assert finish(TWO_HOSTS(4, *command, "--set=budget.time=1e-9")).returncode == 3
+    assert finish(TWO_HOSTS(5, *command)).returncode == 0
+    assert differences(tmp_path / "result.h5", alone.path) == []
+
+
+def test_bad_input_that_a_task_finds_is_told_once(cluster_job, tmp_path):
+    keys = ["--set=select.enumerate=true", "--set=islands.count=2", f"--out={tmp_path / 'result.h5'}"]
+    ended = finish(MPICH(4, *ISLANDS, "run", cluster_job, *keys))
+    assert ended.returncode == 2 and ended.stderr.count("select.enumerate is on") == 1
+    assert "Traceback" not in ended.stderr and not list(tmp_path.iterdir())
 
 
 def test_bad_input_is_told_once(launcher):
@@ -106,4 +133,7 @@ def test_a_command_typed_in_an_srun_shell_runs_alone():
 def test_threads_keep_to_the_cores_that_slurm_gave(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "6")
-    assert (Crew().threads_for(16), Crew().threads_for(4), Crew(9).threads_for(16)) == (6, 4, 9)
+    for wish, threads in (("auto", 6), (9, 9)):
+        with Executor() as executor:
+            executor.configure(wish, False, 16)
+            assert executor.threads == [threads]

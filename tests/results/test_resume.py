@@ -12,11 +12,14 @@ import numpy as np
 import pytest
 from launching import differences
 
-from islands import InputError, load, run
-from islands import driver as runner
-from islands.parallel.executor import Crew
+from islands import InputError, driver, load, run
+from islands.job.schema import make_job
+from islands.models import classifier, elm
+from islands.parallel import halting
+from islands.parallel.executor import Executor
 from islands.results import output
-from islands.study import study
+from islands.study import run as fold_run
+from islands.study import warming
 
 
 @pytest.fixture
@@ -47,22 +50,41 @@ def epochs(result):
     return result.searches["epoch"].tolist()
 
 
-def test_a_stop_after_every_epoch_changes_nothing(cluster_job, uninterrupted, out, monkeypatch):
-    assessed = signal_at(monkeypatch, study, "assess", None, call=0)
-    done = 0
-    while (result := run(cluster_job, out=out, resume=True, settings={"budget.time": 1e-9})).status == "stopped":
-        done += 1
-        assert sum(epochs(result)) == done
-    assert done == 18 and len(assessed) == 2
+def start(job, out, **settings):
+    """One start on one thread, with the signals heeded as the command heeds them."""
+    with halting.on_signals(), Executor() as executor:
+        job = make_job(job, {"threads": 1}, {key.replace("__", "."): value for key, value in settings.items()})
+        return driver.conduct(job, executor, out=out, resume=True, quiet=True)
+
+
+def test_a_stop_after_every_gain_changes_nothing(cluster_job, uninterrupted, out):
+    shares = []
+    while (result := start(cluster_job, out, budget__time=1e-9, threads=1 + len(shares) % 2)).status == "stopped":
+        shares.append(result.progress)
+        assert len(shares) < 100
+    assert len(shares) > 10 and 0 < shares[0] < 0.5 < shares[-1] < 1 == result.progress
     assert differences(out, uninterrupted) == []
+
+
+def test_no_finished_piece_is_done_again(cluster_job, out, monkeypatch):
+    """The run is stopped as its second fold's search begins, and then resumed twice."""
+    fitted = signal_at(monkeypatch, classifier, "_calibrate", None, call=0)
+    start(cluster_job, out.with_stem("whole"))
+    in_one_start = len(fitted)
+    with monkeypatch.context() as patch:
+        signal_at(patch, fold_run, "next_epoch", signal.SIGTERM, call=13)
+        assert epochs(start(cluster_job, out)) == [6, 6, 0]
+    assert in_one_start < len(fitted) < 2 * in_one_start
+    assert start(cluster_job, out).status == start(cluster_job, out).status == "finished"
+    assert len(fitted) == 2 * in_one_start
 
 
 def test_signals_within_an_epoch_save_the_last_whole_one(cluster_job, uninterrupted, out, monkeypatch):
     own_handler = signal.getsignal(signal.SIGINT)
-    for number, reached in ((signal.SIGINT, [3]), (signal.SIGTERM, [6, 0]), (signal.SIGUSR1, [6, 3])):
+    for number, reached in ((signal.SIGINT, [3, 0, 0]), (signal.SIGTERM, [6, 0, 0]), (signal.SIGUSR1, [6, 3, 0])):
         with monkeypatch.context() as patch:
-            signal_at(patch, Crew, "map", number, call=4)
-            result = run(cluster_job, out=out, resume=True, settings={"threads": 2})
+            signal_at(patch, fold_run, "next_epoch", number, call=4)
+            result = start(cluster_job, out)
         assert result.status == load(out).status == "stopped"
         assert epochs(load(out)) == reached
     run(cluster_job, out=out, resume=True)
@@ -70,58 +92,60 @@ def test_signals_within_an_epoch_save_the_last_whole_one(cluster_job, uninterrup
     assert signal.getsignal(signal.SIGINT) is own_handler
 
 
-def test_an_epoch_that_is_thrown_away_leaves_no_trace(cluster_job, uninterrupted, out, monkeypatch):
-    whole, calls = Crew.map, []
+def test_a_signal_ends_a_model_fit(cluster_job, uninterrupted, out, monkeypatch):
+    def endless(*_):
+        signal.raise_signal(signal.SIGTERM)
+        while True:
+            halting.check()
 
-    def stop_late(*arguments):
-        calls.append(whole(*arguments))
-        if len(calls) == 3:
-            raise runner.halting.Halt("a test")
-        return calls[-1]
-
-    monkeypatch.setattr(Crew, "map", stop_late)
-    assert epochs(run(cluster_job, out=out)) == [2]
-    run(cluster_job, out=out, resume=True)
-    assert differences(out, uninterrupted) == []
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            elm, "_solve", lambda *arguments, solve=elm._solve: (endless if out.exists() else solve)(*arguments)
+        )
+        assert start(cluster_job, out, model="elm").status == "stopped" and not load(out).has_model
+    assert start(cluster_job, out, model="elm").has_model
 
 
 def test_ctrl_c_while_loading_stops_at_once(cluster_job, out, monkeypatch):
-    signal_at(monkeypatch, runner, "read_table", signal.SIGINT)
-    opened = signal_at(monkeypatch, runner, "open_study", None, call=0)
+    signal_at(monkeypatch, driver, "read_table", signal.SIGINT)
+    opened = signal_at(monkeypatch, driver, "new_study", None, call=0)
     with pytest.raises(KeyboardInterrupt, match="SIGINT before there was anything to save"):
         run(cluster_job, out=out)
     assert not opened and not list(out.parent.iterdir())
 
 
-def test_an_early_warning_still_gains_an_epoch(cluster_job, out, monkeypatch):
-    for reached in (1, 2):
+def test_an_early_warning_still_gains_something(cluster_job, out, monkeypatch):
+    shares = [0]
+    for _ in range(2):
         with monkeypatch.context() as patch:
-            signal_at(patch, runner, "read_table", signal.SIGUSR1)
-            assert epochs(run(cluster_job, out=out, resume=True)) == [reached]
+            signal_at(patch, driver, "read_table", signal.SIGUSR1)
+            shares.append(start(cluster_job, out).progress)
+    assert shares[0] < shares[1] < shares[2] < 0.5
 
 
 def test_a_stop_before_a_new_epoch_keeps_the_file(cluster_job, out, monkeypatch):
-    run(cluster_job, out=out, settings={"budget.time": 1e-9})
+    start(cluster_job, out, budget__time=1e-9)
     before = out.read_bytes()
-    signal_at(monkeypatch, runner, "warm", signal.SIGTERM)
-    assert run(cluster_job, out=out, resume=True).status == "stopped"
+    signal_at(monkeypatch, warming, "warm", signal.SIGTERM)
+    assert start(cluster_job, out).status == "stopped"
     assert out.read_bytes() == before
 
 
 def test_a_signal_during_a_checkpoint_lets_it_finish(cluster_job, out, monkeypatch):
-    signal_at(monkeypatch, runner, "record", signal.SIGTERM)
-    assert epochs(run(cluster_job, out=out)) == epochs(load(out)) == [1]
+    signal_at(monkeypatch, driver, "record", signal.SIGTERM)
+    assert epochs(start(cluster_job, out)) == epochs(load(out)) == [1, 0, 0]
 
 
 def test_the_file_can_be_read_from_the_first_epoch_on(cluster_job, out, monkeypatch):
-    whole, seen = Crew.map, []
+    whole, seen = fold_run.next_epoch, []
 
     def look(*arguments):
+        state = yield from whole(*arguments)
         seen.append(load(out).status if out.exists() else None)
-        return whole(*arguments)
+        return state
 
-    monkeypatch.setattr(Crew, "map", look)
-    run(cluster_job, out=out, settings={"evaluate.folds": 0})
+    monkeypatch.setattr(fold_run, "next_epoch", look)
+    start(cluster_job, out, evaluate__folds=0)
     assert seen == [None] + ["running"] * 5
 
 

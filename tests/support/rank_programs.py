@@ -2,55 +2,84 @@
 
 import json
 import sys
+from dataclasses import dataclass
 
 import numpy as np
 
 from islands.parallel.launch import lead
+from islands.parallel.launcher import rank_and_size
+from islands.parallel.plans import Delegation, Progress, Shared, Task, allocate, call
 
 
-def add_up(shared, offset, item):
-    return float(shared["table"][item].sum()) + offset
+@dataclass(frozen=True)
+class Rows(Shared):
+    values: np.ndarray
 
 
-def trade(shared, _, crew):
-    """Parcels too large for MPI to buffer, between all pairs at once."""
-    parcels = crew.exchange([np.full(100_000, 10 * crew.rank + other) for other in range(crew.ranks)])
-    return [int(parcel.mean()) for parcel in parcels]
+def own_rank():
+    from mpi4py import MPI
+
+    return MPI.COMM_WORLD.rank
 
 
-def scribble(shared, _, crew):
-    """Ranks that share the master's memory see what it writes there."""
-    if crew.rank == 0:
-        shared["table"][0, 0] = -1
-    crew.exchange([None] * crew.ranks)
-    return bool(shared["table"][0, 0] == -1)
+def doubled(rows, index):
+    return 2 * rows.values[index], own_rank()
 
 
-def fail(shared, _, item):
-    return 1 / item
+def total(rows):
+    return float(rows.values.sum())
 
 
-def messages(crew):
-    crew.share({"table": np.ones((2, 2))})
-    crew.share({"table": np.arange(700_000.0).reshape(7, -1) // 100_000})
-    found = {"sums": crew.map(add_up, 0.5, list(range(7))), "few": crew.map(add_up, 0, [1])}
-    print(json.dumps(found | {"traded": crew.everywhere(trade, None), "seen": crew.everywhere(scribble, None)}))
-    sys.stdout.flush()
-    crew.map(fail, None, [1, 1, 0])
+def first_cell(rows):
+    return float(rows.values[0, 0])
 
 
-def study(job, out):
+def double_and_add_up(rows, name):
+    """Every rank of the archipelago fills a row of a new array, and then reads all of it."""
+    twice = yield from allocate(rows.values.shape, float)
+    ranks = yield [Task(doubled, (rows, index), index, twice[index]) for index in range(len(twice))]
+    yield [Progress(name, ranks)]
+    filled = Rows(twice)
+    return (yield [Task(total, (filled,), host) for host in range(2)])
+
+
+def in_both_archipelagos(rows):
+    """Twice, so that memory is freed and used again."""
+    first = yield [double_and_add_up(rows, "near"), Delegation(1, double_and_add_up, (rows, "far"))]
+    other = Rows(rows.values + 1)
+    return [*first, (yield from double_and_add_up(other, "near")), len((yield from call(np.ones, 500_000)))]
+
+
+def messages(executor):
+    executor.configure(1, False, 2)
+    rows, heard = executor.share(Rows(np.arange(400_000.0).reshape(4, -1) // 100_000)), {}
+    found = {"sums": executor.run(in_both_archipelagos(rows), lambda news: heard.update([news])), "hosts": heard}
+    rows.values[0, 0] = -1  # ranks that share the master's memory see this
+    print(json.dumps(found | {"seen": executor.on_every_rank([Task(first_cell, (rows,))] * 4)}), flush=True)
+    executor.on_every_rank([Task(divmod, (1, divisor)) for divisor in (1, 1, 1, 0)])
+
+
+def study(job, out, *options):
     from numba.core import event
 
+    from islands.archipelago import island
     from islands.cli import main
-    from islands.parallel.launcher import rank_and_size
+
+    hosted, searched = set(), island._searched
+
+    def noting(search, epoch):
+        if len(search.problem.target) > 20:  # the toy that loads the kernels has no more
+            hosted.add((search.settings.seed, search.fold, epoch.island.index))
+        return searched(search, epoch)
+
+    island._searched = noting
 
     with event.install_recorder("numba:compile") as compiled:
-        status = main(["run", job, "--out", out, "--resume"])
+        status = main(["run", job, "--out", out, "--resume", *options])
     heavy = {"pandas", "sklearn", "h5py", "matplotlib", "rich"} & set(sys.modules)
     kernels = sorted({entry.data["dispatcher"].py_func.__qualname__ for _, entry in compiled.buffer})
     with open(f"{out}.{rank_and_size()[0]}.json", "w") as notes:
-        json.dump({"imported": sorted(heavy), "compiled": kernels}, notes)
+        json.dump({"imported": sorted(heavy), "compiled": kernels, "hosted": sorted(hosted)}, notes)
     return status
 
 
