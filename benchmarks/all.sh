@@ -49,8 +49,9 @@ python gpp_error.py --data "$data"
 python gpp_speed.py --data "$data" --seeds 2
 
 : cluster.md
-python ranks.py --data "$data" --repeats 2
+python ranks.py --data "$data"
+python stops.py
 python kills.py --epochs 60
 python checkpoints.py --data "$data" wdbc --set threads=1
 python memory.py --set "$kinds"
-python scaling.py --data "$data" --set "$kinds"
+python scaling.py --data "$data"

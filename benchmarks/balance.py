@@ -9,6 +9,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from islands.methods.berth import Task
 from swarm_common import task_of
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +17,6 @@ from islands.archipelago.loop import Voyage, sail
 from islands.archipelago.roster import roster
 from islands.compiled import jit
 from islands.job.schema import parse_assignment
-from islands.methods.berth import Task
 from islands.parallel.executor import Crew
 
 

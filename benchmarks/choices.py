@@ -9,6 +9,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from islands.study.selection import select
 from selection import EIGHT, MICROARRAYS, board, ours
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +17,6 @@ from islands.io.read import read_table
 from islands.job.schema import make_job
 from islands.methods.kinds import KINDS
 from islands.prepare import relevance
-from islands.study.selection import select
 
 EQUAL_WORK = {"budget.epochs": 10, "budget.patience": None}
 ARCHIPELAGOS: dict[str, dict[str, Any]] = {

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from islands.methods.berth import Task
+from islands.study.selection import prepare
 from sklearn import config_context
 from sklearn.linear_model import SGDClassifier
 
@@ -19,12 +21,10 @@ from islands.archipelago.loop import Voyage, sail
 from islands.io.read import read_table
 from islands.job.constraints import constrain
 from islands.job.schema import make_job
-from islands.methods.berth import Task
 from islands.parallel.executor import Crew
 from islands.prepare.problem import gather
 from islands.search import exhaustive
 from islands.search.subsets import costs, undominated
-from islands.study.selection import prepare
 
 ONE_ISLAND = {"referee": "perceptron", "islands.kinds": "perceptron", "islands.count": 1, "select.enumerate": False}
 ALLOWANCE = 2048

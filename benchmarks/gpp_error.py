@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from islands.study.selection import choose, prepare
 from threadpoolctl import threadpool_limits
 
 from islands.archipelago.loop import Voyage, sail
@@ -21,7 +22,6 @@ from islands.prepare.folds import outer_folds
 from islands.prepare.preparation import dense
 from islands.settings import Settings
 from islands.study.assessment import fit_predictor
-from islands.study.selection import choose, prepare
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 PAPER = {"bcw": 3.9, "bld": 31.7, "pid": 24.5, "hea": 18.9, "vot": 4.6}

@@ -10,6 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from islands.study.selection import select
 from pyoperon.sklearn import SymbolicRegressor
 from threadpoolctl import threadpool_limits
 
@@ -18,7 +19,6 @@ from islands.io.table import Table
 from islands.job.schema import make_job
 from islands.methods.gpp import island
 from islands.settings import Settings
-from islands.study.selection import select
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 

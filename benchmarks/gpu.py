@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cupy
 import numpy as np
+from islands.study.selection import prepare
 from launching import ISLANDS, MPICH
 
 from islands import load
@@ -22,7 +23,6 @@ from islands.job.constraints import constrain
 from islands.job.schema import make_job
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.study.selection import prepare
 
 FIXED = ["evaluate.folds=0", "select.enumerate=false", "budget.epochs=4", "budget.patience=null"]
 JOBS = {"default": [], "large": ["islands.kinds=elm", "elm.population=500", "budget.effort=100"]}

@@ -12,14 +12,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from islands.archipelago.warming import warm
+from islands.methods.ranks import Work
 
 from islands.archipelago.loop import Voyage, sail
-from islands.archipelago.warming import warm
 from islands.io.table import Table
 from islands.job.constraints import constrain
 from islands.job.schema import make_job
 from islands.methods.coevolution.reducts import CORE
-from islands.methods.ranks import Work
 from islands.parallel.executor import Crew
 from islands.parallel.launch import lead
 

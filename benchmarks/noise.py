@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from islands.methods.berth import Task
+from islands.study.selection import choose, prepare
 from scipy import sparse
 
 from islands.archipelago.loop import Voyage, sail
@@ -19,7 +21,6 @@ from islands.io.read import read_table
 from islands.io.table import Table
 from islands.job.constraints import constrain
 from islands.job.schema import make_job, parse_assignment
-from islands.methods.berth import Task
 from islands.methods.coevolution import decisions
 from islands.methods.coevolution.neighbourhood import walk
 from islands.models.rules import model
@@ -30,7 +31,6 @@ from islands.search.space import unit_prices
 from islands.search.subsets import pack, unpack
 from islands.settings import Settings
 from islands.study.assessment import fit_predictor
-from islands.study.selection import choose, prepare
 
 JOB = Path(__file__).parents[1] / "jobs" / "ccaemr.yaml"
 

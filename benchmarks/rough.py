@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from islands.study.selection import select
 
 from islands.io.read import read_table
 from islands.io.table import Table
@@ -19,7 +20,6 @@ from islands.job.schema import make_job, parse_assignment
 from islands.methods.coevolution.counting import score
 from islands.methods.coevolution.decisions import attributes_of, decisions_of
 from islands.settings import Settings
-from islands.study.selection import select
 
 SETS = ("mushroom", "zoo", "lymphography", "tic-tac-toe", "vot", "soybean-large", "chess", "splice")
 ROUGH = {"islands.kinds": ["coevolution"], "referee": "rough", "select.enumerate": False, "threads": 1}

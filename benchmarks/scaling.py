@@ -24,9 +24,10 @@ from threadpoolctl import threadpool_limits
 
 from islands.io.read import read_table
 from islands.job.schema import make_job, parse_assignment
+from islands.parallel.executor import Executor
 from islands.parallel.plans import Plan, Shared, Task, one_by_one, run_here
 from islands.parallel.scheduler import Batch, Scheduler
-from islands.study.plan import new_study, runs_at_once, splits_of
+from islands.study.plan import lanes_for, new_study, splits_of
 from islands.study.run import Run, run_fold
 from islands.study.warming import warm
 
@@ -136,6 +137,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1000, help="of the recorded folds, on 1,024 ranks")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
+    one_node = Executor()
+    one_node.nodes, one_node.cores = [0] * ARCHIPELAGO, [1] * ARCHIPELAGO
+    one_node.configure(1, False, ARCHIPELAGO)
     print(f"{'':10}{'CPU seconds':>12}{'speed-up on 16':>16}{'efficiency on 1,024':>21}")
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         for name in arguments.names:
@@ -143,7 +147,7 @@ def main() -> None:
             warm(job)
             study = new_study(read_table(job.data), job)
             traces = [traced(run_fold(study, number, split, Run()))[0] for number, split in enumerate(splits_of(study))]
-            seconds, at_once = list(map(serial_seconds, traces)), runs_at_once(study, ARCHIPELAGO)
+            seconds, at_once = list(map(serial_seconds, traces)), len(lanes_for(study, one_node))
             speed_up = sum(seconds) / simulate(iter(traces), 1, at_once)
             many = simulate(iter(traces[:1] + traces[1:] * arguments.repeats), 1024 // ARCHIPELAGO, at_once)
             efficiency = (seconds[0] + sum(seconds[1:]) * arguments.repeats) / many / 1024

@@ -9,6 +9,8 @@ from typing import Self
 
 import hpelm
 import numpy as np
+from islands.methods.berth import Task
+from islands.study.selection import prepare
 from scipy.linalg import blas, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn_genetic import GAFeatureSelectionCV
@@ -18,12 +20,10 @@ from islands.archipelago.loop import Voyage, sail
 from islands.io.read import read_table
 from islands.job.constraints import constrain
 from islands.job.schema import make_job
-from islands.methods.berth import Task
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
 from islands.parallel.executor import Crew
 from islands.prepare.problem import gather
-from islands.study.selection import prepare
 
 SIZES = {"ionosphere": 17, "spambase": 28, "colon": 20}
 UNITS, FOLDS = 50, 5

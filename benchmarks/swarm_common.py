@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from islands.methods.berth import Task
+from islands.study.selection import prepare
 
 from islands.io.read import read_table
 from islands.job.constraints import constrain
 from islands.job.schema import make_job, parse_assignment
-from islands.methods.berth import Task
-from islands.study.selection import prepare
 
 PAPER = Path(__file__).parents[1] / "jobs" / "kp-mobpso.yaml"
 ONE_SWARM = {"select.size": 10, "islands.count": 1, "islands.kinds": "swarm", "referee": "graph"}

@@ -3,10 +3,10 @@
 python benchmarks/swarm_exact.py --data FOLDER [--set KEY=VALUE]...
 """
 
+from islands.methods.berth import Task
 from swarm_common import ONE_SWARM, parse, task_of
 
 from islands.archipelago.loop import Voyage, sail
-from islands.methods.berth import Task
 from islands.methods.swarm.island import findings
 from islands.parallel.executor import Crew
 

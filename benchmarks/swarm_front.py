@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from islands.methods.berth import Task
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
@@ -18,7 +19,6 @@ from swarm_common import ONE_SWARM, parse, task_of
 from threadpoolctl import threadpool_limits
 
 from islands.archipelago.loop import Voyage, sail
-from islands.methods.berth import Task
 from islands.methods.swarm.search import archive_of
 from islands.parallel.executor import Crew
 from islands.prepare.problem import gather

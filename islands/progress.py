@@ -14,6 +14,7 @@ from islands.io.spelling import counted
 from islands.parallel.executor import Executor
 from islands.results.record import Books
 from islands.results.summary import duration
+from islands.study.plan import lanes_for
 from islands.study.workload import share_done
 
 _LOG_SECONDS = 10
@@ -74,8 +75,10 @@ class Display:
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
         hosts += " and a GPU" if books.study.settings.device == "gpu" else ""
         self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
-        if idle := sum(map(len, executor.archipelagos[len(books.runs) :])):
-            self.say(f"{idle:,} ranks will be idle. To use them, raise evaluate.repeats or islands.count")
+        busy = set(lanes_for(books.study, executor)[: len(books.runs)])
+        if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
+            advice = "islands.count" if len(busy) < len(books.runs) else "evaluate.repeats or islands.count"
+            self.say(f"{idle:,} ranks will be idle. To use them, raise {advice}")
 
     def hear(self, number: int) -> None:
         """A run has got further."""

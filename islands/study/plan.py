@@ -1,5 +1,7 @@
 """The plan of a study: run 0, on all rows, gives the answer, and the runs of the outer folds give the estimate."""
 
+from collections import Counter
+
 import numpy as np
 
 from islands.compiled.randomness import derive
@@ -17,7 +19,8 @@ from islands.study.study import Study
 from islands.targets.classification import Classification
 
 _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
-_LEAST_ROOM = 1 << 30  # bytes for their prepared copies of the table, which may also take twice the table's own
+# Bytes on a node for their prepared copies of the table, which may also take twice the table's own.
+_LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
 
 
 def new_study(table: Table, settings: Settings) -> Study:
@@ -35,11 +38,20 @@ def splits_of(study: Study) -> list[Split]:
     return [(every, every[:0]), *outer_folds(study.table, evaluate.folds, seeds)]
 
 
-def runs_at_once(study: Study, threads: int) -> int:
-    """For an archipelago with so many threads in all."""
-    cells = stored(study.table.values)
-    affordable = max(_LEAST_ROOM, 2 * cells.nbytes) // max(4 * cells.size, 1)
-    return 1 if threads == 1 else max(1, min(affordable, _MOST_AT_ONCE))
+def lanes_for(study: Study, executor: Executor) -> list[int]:
+    """An archipelago for each run that may be under way at once. Every archipelago has one before any has a second.
+
+    Each of these runs holds a prepared copy of the table on its archipelago's nodes, so memory bounds their number.
+    """
+    cells, ranks_on, lanes = stored(study.table.values), Counter(executor.nodes), []
+    room = {node: max(_LEAST_ROOM, _ROOM_A_RANK * ranks, 2 * cells.nbytes) for node, ranks in ranks_on.items()}
+    for nth in range(_MOST_AT_ONCE):
+        for archipelago, ranks in enumerate(executor.archipelagos):
+            nodes, threads = {executor.nodes[rank] for rank in ranks}, sum(executor.threads[rank] for rank in ranks)
+            if (threads > 1 or nth == 0) and all(room[node] >= 4 * cells.size for node in nodes):
+                room |= {node: room[node] - 4 * cells.size for node in nodes}
+                lanes.append(archipelago)
+    return lanes or [0]
 
 
 def run_study(study: Study, splits: list[Split], runs: list[Run], executor: Executor) -> Plan[None]:
@@ -49,6 +61,4 @@ def run_study(study: Study, splits: list[Split], runs: list[Run], executor: Exec
     def lane(archipelago: int) -> Plan[None]:
         return one_by_one(Delegation(archipelago, run_fold, run) if archipelago else run_fold(*run) for run in waiting)
 
-    counts = [runs_at_once(study, sum(executor.threads[rank] for rank in ranks)) for ranks in executor.archipelagos]
-    # Every archipelago gets a run before any gets a second.
-    yield [lane(archipelago) for nth in range(max(counts)) for archipelago, count in enumerate(counts) if nth < count]
+    yield [lane(archipelago) for archipelago in lanes_for(study, executor)]

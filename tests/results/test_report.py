@@ -66,7 +66,7 @@ def test_features_that_only_the_folds_chose_are_named(result):
 def test_the_calibration_and_decision_curves_are_those_of_the_held_out_rows(result):
     said, is_case = result.predictions["probability_+ve"], result.predictions["label"] == "+ve"
     observed, predicted = calibration_curve(is_case, said, n_bins=4, strategy="quantile")
-    assert result.plot("calibration").axes[0].lines[1].get_xydata().T == pytest.approx(np.array([predicted, observed]))
+    assert pytest.approx(np.array([predicted, observed])) == result.plot("calibration").axes[0].lines[1].get_xydata().T
     cut, benefit = result.plot("decision").axes[0].lines[0].get_xydata()[59]
     assert benefit == pytest.approx(np.mean((said >= cut) * np.where(is_case, 1, -cut / (1 - cut))))
 
