@@ -22,6 +22,7 @@ from islands.io.new_rows import new_rows_of
 from islands.io.spelling import listing
 from islands.io.table import Table
 from islands.job.schema import make_job
+from islands.models.cohort import cohort_notes
 from islands.settings import Settings
 from islands.study.answer import predictor_in
 from islands.study.run import Run
@@ -162,8 +163,8 @@ class IslandClassifier(ClassifierMixin, _IslandEstimator):
         source, predictor = source_of(self._checked(self._in_order(X), reset=False)), self._predictor
         # scikit-learn goes by a column's position, so a fit on a DataFrame can predict an array, and the reverse.
         source.rename(self._names)
-        rows = new_rows_of(source, self._data, predictor.names, predictor.levels, self._target)
-        _warn(rows.notes)
+        rows = new_rows_of(source, self._data, predictor.names, predictor.levels, self._target, (), predictor.reading)
+        _warn(rows.notes + cohort_notes(predictor, rows.values))
         predicted, learnt = predictor(rows.values)
         probabilities = np.zeros((len(predicted), len(self.classes_)), learnt.dtype)
         probabilities[:, self._learnt] = learnt

@@ -62,7 +62,13 @@ class DataSettings(Section):
     header: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
     cls_order: Literal["label", "appearance"] | None = None
     annotation: str | None = None
-    transform: Literal["log2", "log-cpm"] | None = None
+    transform: Literal["log2", "log-cpm", "rank"] | None = None
+    missing: Names = []
+    missing_codes: bool = True
+    dates: Literal["auto", "day-first", "month-first", "text"] = "auto"
+    curves: bool = True
+    effects: bool = True
+    missingness: bool = True
 
 
 class SelectSettings(Section):

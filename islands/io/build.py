@@ -5,20 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from islands.errors import InputError, suggest
 from islands.io.frames import source_of
 from islands.io.identifiers import find_identifiers, row_ids_in
 from islands.io.leaks import checked_against_labels
+from islands.io.meaning import interpreted
+from islands.io.missingness import missingness_notes
 from islands.io.new_rows import NewRows, new_rows_of
 from islands.io.notes import transform_notes
+from islands.io.reading import Reading
 from islands.io.small_classes import learnable
-from islands.io.source import Source, matching
+from islands.io.source import Source, matching, with_columns
 from islands.io.spelling import categorise, listing, match, merge_note, spell_all
-from islands.io.table import Matrix, Table
+from islands.io.table import Table
 from islands.io.target import Labels, labels_of, positive_class
-from islands.io.transform import finite_and_transformed
+from islands.io.transform import finite_and_transformed, transformed_columns
 from islands.settings import DataSettings
 
 
@@ -46,8 +48,9 @@ def new_rows_from_memory(
     target: str,
     settings: DataSettings | None = None,
     classes: Sequence[str] = (),
+    reading: Reading | None = None,
 ) -> NewRows:
-    return new_rows_of(source_of(X), settings or DataSettings(), names, levels, target, classes)
+    return new_rows_of(source_of(X), settings or DataSettings(), names, levels, target, classes, reading)
 
 
 def selected(patterns: list[str], key: str, source: Source, *aliases: list[str]) -> set[int]:
@@ -72,14 +75,16 @@ def build_table(
     """`barred` are the columns that must not be features: the target, the groups and those dropped."""
     rows = labels.codes >= 0
     declared = selected(_without(settings.categorical, labels.target), "data.categorical", source)
-    found = find_identifiers(source)
+    source, reading = interpreted(source, settings, labels.target, barred, declared)
+    found = find_identifiers(source) - reading.times
     identifiers = found - barred - declared
     text = source.text | declared
     source.check_numbers(source.doubts.keys() - barred - identifiers - text)
     if len(barred | identifiers) == len(source.names):
         raise InputError(_why_no_features(source, identifiers))
 
-    values, notes = finite_and_transformed(source, settings, labels.target)
+    measured, reading = transformed_columns(source, settings, labels.target, reading, barred | identifiers)
+    values, notes = finite_and_transformed(source, settings.transform, measured)
     notes = [*labels.notes, *source.notes, *notes]
     features = np.delete(np.arange(len(source.names)), list(barred) if remove_barred else [])
     values = values if rows.all() else values[rows]
@@ -96,7 +101,7 @@ def build_table(
 
     row_ids = row_ids_in(source, found - source.columns_named(labels.target))
     table = Table(
-        values=_with_codes(values, codes),
+        values=with_columns(values, {feature: np.where(own < 0, np.nan, own) for feature, own in codes.items()}),
         names=[source.names[column] for column in features.tolist()],
         levels=levels,
         labels=labels.codes[rows],
@@ -106,7 +111,9 @@ def build_table(
         groups=None if groups is None else _group_numbers(groups[rows]),
         row_ids=None if row_ids is None else [row_ids[row] for row in np.flatnonzero(rows)],
         identifiers=np.flatnonzero(np.isin(features, list(identifiers | barred))).tolist(),
+        reading=reading.of(features),
     )
+    notes += missingness_notes(table)
     table = replace(table, notes=notes + ([] if settings.transform else transform_notes(table)))
     return checked_against_labels(table, source, rows, settings, declared)
 
@@ -120,19 +127,6 @@ def _why_no_features(source: Source, identifiers: set[int]) -> str:
         names = listing(source.names[column] for column in sorted(identifiers))
         return f"No features are left: {names} only name or number the rows. Add columns of measurements."
     return "No features are left besides the target, the groups and data.drop. Add columns, or drop fewer."
-
-
-def _with_codes(values: Matrix, codes: dict[int, np.ndarray]) -> Matrix:
-    if not codes:
-        return values
-    block = np.column_stack(list(codes.values())).astype(values.dtype)
-    block[block < 0] = np.nan
-    if isinstance(values, np.ndarray):
-        values[:, list(codes)] = block
-        return values
-    order = np.arange(values.shape[1])
-    order[list(codes)] = len(order) + np.arange(len(codes))
-    return sparse.hstack([values, sparse.csc_array(block)], format="csc")[:, order]
 
 
 def _group_numbers(cells: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from islands.io.grid import Grid, grid_of
 from islands.io.numerals import EITHER_POINT, Kind, without_unit
 from islands.io.source import Source
-from islands.io.spelling import listing
+from islands.io.spelling import MISSING, listing
 
 NUMBERS_PER_STRAY = 10  # with this many different numbers for each different word, the words are slips
 
@@ -35,11 +35,18 @@ def typed(grid: Grid, names: list[str]) -> Source:
             mixed.append(name)
         source.text.add(column)
         source.doubts.pop(column, None)
+    source.text |= _only_gaps(grid, kinds)
     if with_units:
         source.notes.append(f"Read as numbers, without their unit: {listing(with_units)}.")
     if mixed:
         source.notes.append(f"Read as categories, because there are words among the numbers: {listing(mixed)}.")
     return source
+
+
+def _only_gaps(grid: Grid, kinds: np.ndarray) -> set[int]:
+    """The columns where words such as None and Unknown stand among no numbers, and so are categories."""
+    columns = np.flatnonzero(kinds.max(axis=0, initial=0) == Kind.GAP).tolist()
+    return {column for column in columns if not MISSING.issuperset(grid.column(column))}
 
 
 def _single_column(grid: Grid, cells: list[str]) -> Grid:

@@ -15,6 +15,7 @@ ID_NAME = re.compile(
     r"|(?:.*[\W_])?(?:id|identifier|uid|uuid|mrn)|id[\W_]+[a-z]+|index|idx|#|unnamed: 0|rownames?)"
     r"|.*[a-z](?:ID|Id)"
 )
+RANK_NAME = re.compile(r"x?0|.*(?:rank|percentile).*", re.IGNORECASE)  # x0 and 0 are a plain array's first column
 OLDEST_AGE = 120
 ORDERED_ROWS = 10  # one column in two million starts with so many in order by chance
 
@@ -31,8 +32,9 @@ def named_like_ids(names: list[str]) -> list[int]:
 def find_identifiers(source: Source) -> set[int]:
     found = {column for column in named_like_ids(source.names) if _holds_ids(source, column)}
     for column in source.text - found:
-        different, present = _variety(source.spelt(column))
-        if different == present > max(3, source.rows / 2) or different > max(20, present / 2):
+        counts = _counts(source.spelt(column))
+        different, present = len(counts), sum(counts)
+        if different == present > max(3, source.rows / 2) or counts.count(1) > max(20, present / 2):
             found.add(column)
     return found | (_row_numbers(source) - source.text)
 
@@ -55,8 +57,12 @@ def is_ordered(block: np.ndarray) -> np.ndarray:
     return np.logical_or((block[1:] > block[:-1]).all(axis=0), (block[1:] < block[:-1]).all(axis=0))
 
 
+def _counts(cells: np.ndarray) -> list[int]:
+    return [count for cell, count in Counter(cells.tolist()).items() if cell not in MISSING]
+
+
 def _variety(cells: np.ndarray) -> tuple[int, int]:
-    counts = [count for cell, count in Counter(cells.tolist()).items() if cell not in MISSING]
+    counts = _counts(cells)
     return len(counts), sum(counts)
 
 
@@ -71,7 +77,7 @@ def _holds_ids(source: Source, column: int) -> bool:
 
 
 def _row_numbers(source: Source) -> set[int]:
-    """Whole numbers that count the rows, perhaps with gaps: in order, or shuffled in the first column."""
+    """Whole numbers that count the rows, perhaps with gaps: in order, or shuffled in a named first column."""
     if not source.names or source.rows < 2:
         return set()
     ordered = starting_in_order(source.numbers) if source.rows >= ORDERED_ROWS else []
@@ -83,6 +89,14 @@ def _row_numbers(source: Source) -> set[int]:
             continue
         low, high = numbers.min(), numbers.max()
         close = high - low < len(numbers) * (2 if len(numbers) >= 20 else 1)
-        if close and low >= 0 and (low <= 1 or high > OLDEST_AGE):
+        counts = close and low >= 0 and (low <= 1 or high > OLDEST_AGE)
+        if counts and (column > 0 or is_ordered(numbers) or not _holds_ranks(source, numbers)):
             found.add(column)
     return found
+
+
+def _holds_ranks(source: Source, first: np.ndarray) -> bool:
+    """Whether the first column is named as ranks or not at all, or the next one has the same values."""
+    second = dense(source.numbers[:, 1:2]).ravel()
+    is_alike = np.array_equal(np.sort(first), np.sort(second)) and not np.array_equal(first, second)
+    return bool(RANK_NAME.fullmatch(source.names[0])) or is_alike

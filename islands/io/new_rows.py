@@ -1,22 +1,24 @@
 """Rows to predict, coded as the training table was."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from islands.errors import InputError, suggest
 from islands.io.annotation import probe_of
 from islands.io.identifiers import find_identifiers, named_like_ids, row_ids_in
-from islands.io.numerals import Kind, read_words
+from islands.io.meaning import as_in_training, without_known_codes, without_named
+from islands.io.reading import Reading
 from islands.io.source import Source, dense
-from islands.io.spelling import MISSING, listing, match
+from islands.io.spelling import MISSING, counted, listing, match
 from islands.io.target import missing_labels
-from islands.io.transform import finite_and_transformed, measured_columns
+from islands.io.transform import BY_ROW, finite_and_transformed, measured_columns
 from islands.settings import DataSettings
 
-TRUTH = {"false": "0", "true": "1"}
+_LEAST_RANKED = 0.9  # the share of the columns that were ranked in training which a new table must have
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ def new_rows_of(
     levels: dict[int, list[str]],
     target: str,
     classes: Sequence[str] = (),
+    reading: Reading | None = None,
 ) -> NewRows:
     """The labels are in the column settings.target, which must exist, or else in `target`, which need not.
 
@@ -47,24 +50,31 @@ def new_rows_of(
     if not source.rows:
         raise InputError("The new table has no rows, so there is nothing to predict.")
     target = source.require(settings.target, "--target") if settings.target else target
+    reading, found = reading or Reading(), source.find(target)
+    source = without_named(source, reading.missing, source.columns_named(found))
     columns = _columns(source, settings, names)
-    if settings.transform == "log-cpm" and measured_columns(source, settings, target).sum() <= len(names):
+    numeric = {feature: column for feature, column in enumerate(columns) if column >= 0 and feature not in levels}
+    # A model of format 1, which has no bounds, does not transform numbers that come as text.
+    plain = source.text if reading.bounds is None else [columns[feature] for feature in reading.times]
+    source = as_in_training(source, reading, numeric, settings.dates)
+    measured = measured_columns(source, settings, target, plain)
+    if settings.transform == "rank":
+        source, measured = _ranked_columns(source, reading.ranked)
+    if settings.transform == "log-cpm" and measured.sum() <= len(names):
         raise InputError(
             "The model uses log-cpm, which needs each sample's total count. Give all genes, not only its own."
         )
-    source.check_numbers(column for feature, column in enumerate(columns) if feature not in levels)
-    numbers, _ = finite_and_transformed(source, settings, target)
+    if reading.bounds is not None:
+        source = without_known_codes(source, reading.bounds, numeric, measured & (settings.transform in BY_ROW))
+    numbers, _ = finite_and_transformed(source, settings.transform, measured)
     values = np.zeros((source.rows, len(names)))
     for feature, column in enumerate(columns):
         if column < 0:
             values[:, feature] = match(["0"], levels[feature]) if feature in levels else 0
         elif feature in levels:
             values[:, feature] = _coded(source.spelt(column), levels[feature])
-        elif column in source.text:
-            values[:, feature] = _as_numbers(source.spelt(column), names[feature])
         else:
             values[:, feature] = dense(numbers[:, [column]])[:, 0]
-    found = source.find(target)
     identifiers = find_identifiers(source) | set(named_like_ids(source.names)) | (source.text & {0})
     row_ids = row_ids_in(source, identifiers - set(columns) - source.columns_named(found))
     labels = None if found is None else _labels(source.cells(found), settings, classes)
@@ -87,18 +97,27 @@ def _columns(source: Source, settings: DataSettings, names: list[str]) -> list[i
     return columns
 
 
+def _ranked_columns(source: Source, ranked: list[str]) -> tuple[Source, np.ndarray]:
+    """A mask of the columns that were ranked in training, in a source that has those which its format leaves out."""
+    found = np.array(match(ranked, source.names))
+    absent = [name for name, column in zip(ranked, found, strict=True) if column < 0]
+    if absent and source.implied_zeros:
+        numbers = sparse.hstack([source.numbers, sparse.csc_array((source.rows, len(absent)))], format="csc")
+        return _ranked_columns(replace(source, numbers=numbers, names=source.names + absent), ranked)
+    if len(absent) > (1 - _LEAST_RANKED) * len(ranked):
+        raise InputError(
+            f"The model ranks each sample's values among {len(ranked):,} columns, and the new table lacks "
+            f"{listing(absent)}. Give all of them, not only the chosen ones."
+        )
+    if absent:
+        source.notes.append(f"Ranks were taken without {counted(len(absent), 'column')}: {listing(absent)}.")
+    source.check_numbers(found.tolist())
+    return source, np.isin(np.arange(len(source.names)), np.setdiff1d(found, list(source.text)))
+
+
 def _coded(cells: np.ndarray, levels: list[str]) -> np.ndarray:
     codes, words = pd.factorize(cells)
     return np.where([word in MISSING for word in words], np.nan, match(words, levels))[codes]
-
-
-def _as_numbers(cells: np.ndarray, name: str) -> np.ndarray:
-    values, kinds = read_words([TRUTH.get(cell.casefold()) or cell for cell in cells])
-    if (wrong := np.isin(kinds, [Kind.WORD, Kind.EITHER_COMMA])).any():
-        raise InputError(
-            f"Column {name!r} held numbers in training, but here it has {cells[wrong][0]!r}. Correct or empty it."
-        )
-    return np.where(np.isinf(values), np.nan, values)
 
 
 def _labels(cells: np.ndarray, settings: DataSettings, classes: Sequence[str]) -> list[str | None] | None:

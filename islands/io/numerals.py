@@ -1,4 +1,4 @@
-"""Numbers as people write them: 2.5, 2,5, 1,234.5, 1 234,5 or (2.5)."""
+"""Numbers as people write them: 2.5, 2,5, 1,234.5, 1 234,5, (2.5) or 2.5-."""
 
 import re
 import unicodedata
@@ -61,6 +61,8 @@ def _unusual(word: str) -> tuple[float, Kind]:
     word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
     if word[0] == "(" and word[-1] == ")":
         word = "-" + word[1:-1]
+    elif word[-1] == "-":  # as ledgers write it
+        word = "-" + word[:-1]
     if EITHER_COMMA.fullmatch(word):
         return float(word.replace(",", ".")), Kind.EITHER_COMMA
     if POINT_STYLE.fullmatch(word):

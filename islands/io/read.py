@@ -9,6 +9,7 @@ from islands.io.annotation import annotated, symbols_for
 from islands.io.build import build_table, selected
 from islands.io.formats import read_source
 from islands.io.new_rows import NewRows, file_names, new_rows_of
+from islands.io.reading import Reading
 from islands.io.samples import turned_to, with_labels
 from islands.io.small_classes import learnable
 from islands.io.source import Source, distinct
@@ -50,7 +51,12 @@ def table_in_source(source: Source, settings: DataSettings) -> Table:
 
 
 def read_new_rows(
-    settings: DataSettings, names: list[str], levels: dict[int, list[str]], target: str, classes: Sequence[str] = ()
+    settings: DataSettings,
+    names: list[str],
+    levels: dict[int, list[str]],
+    target: str,
+    classes: Sequence[str] = (),
+    reading: Reading | None = None,
 ) -> NewRows:
     wanted = file_names(names, settings)
     source = read_source(_path(settings), settings, [*wanted, settings.target or target])
@@ -61,7 +67,7 @@ def read_new_rows(
             source.notes += notes
     else:
         source = turned_to(source, wanted)
-    return new_rows_of(source, settings, names, levels, target, classes)
+    return new_rows_of(source, settings, names, levels, target, classes, reading)
 
 
 def _path(settings: DataSettings) -> Path:

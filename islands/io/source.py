@@ -129,3 +129,16 @@ def well_filled(matrix: Matrix, least: int) -> tuple[np.ndarray, np.ndarray]:
 def stored(matrix: Matrix) -> np.ndarray:
     """The cells that a matrix holds in memory, as a view."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.data
+
+
+def with_columns(matrix: Matrix, columns: dict[int, np.ndarray]) -> Matrix:
+    """With these columns replaced. A dense matrix is changed in place."""
+    if not columns:
+        return matrix
+    block = np.column_stack(list(columns.values())).astype(matrix.dtype)
+    if isinstance(matrix, np.ndarray):
+        matrix[:, list(columns)] = block
+        return matrix
+    order = np.arange(matrix.shape[1])
+    order[list(columns)] = len(order) + np.arange(len(columns))
+    return sparse.hstack([matrix, sparse.csc_array(block)], format="csc")[:, order]

@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from islands.io.reading import Reading
+
 Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
 
@@ -22,3 +24,4 @@ class Table:
     row_ids: list[str] | None = None
     identifiers: list[int] = field(default_factory=list)  # features that only name or number the rows
     notes: list[str] = field(default_factory=list)  # what a user should know about how the table was read
+    reading: Reading = field(default_factory=Reading)  # what new rows need, to be read as these were

@@ -1,12 +1,14 @@
 """A classifier with the preparation of its features: all that is needed to predict new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from islands.io.reading import Reading
 from islands.models.classifier import Classifier
 from islands.models.model import model_named
+from islands.models.profile import Profile
 from islands.prepare.encoding import Encoding
 
 if TYPE_CHECKING:
@@ -19,14 +21,17 @@ class Predictor:
     levels: dict[int, list[str]]  # of the text features, by their place in names
     encoding: Encoding
     classifier: Classifier
+    reading: Reading = field(default_factory=Reading)
+    profile: Profile | None = None  # only the model on all rows has one
 
     @classmethod
     def on(cls, table: "Table", subset: tuple[int, ...], encoding: Encoding, classifier: Classifier) -> Self:
         levels = {place: table.levels[feature] for place, feature in enumerate(subset) if feature in table.levels}
-        return cls([table.names[feature] for feature in subset], levels, encoding, classifier)
+        names = [table.names[feature] for feature in subset]
+        return cls(names, levels, encoding, classifier, table.reading.of(np.array(subset, int)))
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
-        return values if model_named(self.classifier.model).takes_raw else self.encoding(values)
+        return (self.encoding.pooled if model_named(self.classifier.model).takes_raw else self.encoding)(values)
 
     def deferred(self, values: np.ndarray) -> np.ndarray | None:
         """Which rows the model would rather leave undecided, if it is one that defers."""

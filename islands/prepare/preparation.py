@@ -1,65 +1,20 @@
 """From a table's training rows to an encoding and scaled columns. No other row is read."""
 
-import math
-
 import numpy as np
 from scipy import sparse
 
-from islands.compiled.jit import inline, kernel
+from islands.compiled.jit import kernel
+from islands.io.missingness import missing_by_class, p_values
 from islands.io.table import Table
-from islands.prepare.encoding import MISSING, NUMERIC, Encoding
+from islands.prepare.categories import encode_categories, indicators, parts_of
+from islands.prepare.encoding import EFFECT, MISSING, Encoding
 from islands.prepare.problem import Columns
+from islands.prepare.scaling import summarise
+from islands.settings import DataSettings
 
-MOST_LEVELS = 32  # rarer levels of a text feature share the all-zero code
-_CHUNK_CELLS = 1 << 18
-
-
-@inline
-def _ranked(ordered: np.ndarray, zeros: int, rank: int) -> float:
-    """The value at a rank, among `ordered` and as many more zeros."""
-    negatives = np.searchsorted(ordered, 0.0)
-    return ordered[rank] if rank < negatives else 0.0 if rank < negatives + zeros else ordered[rank - zeros]
-
-
-@kernel
-def _summarise(cells: np.ndarray, starts: np.ndarray, rows: int) -> np.ndarray:
-    """Low, high, centre and scale of columns whose sorted cells follow one another; cells left out are zeros."""
-    summary = np.zeros((4, len(starts) - 1))
-    for column in range(len(starts) - 1):
-        ordered = cells[starts[column] : starts[column + 1]]
-        zeros = rows - len(ordered)
-        while len(ordered) and math.isnan(ordered[-1]):
-            ordered = ordered[:-1]
-        count = len(ordered) + zeros
-        summary[3, column] = 1
-        if count == 0:
-            continue
-        low, high = _ranked(ordered, zeros, 0), _ranked(ordered, zeros, count - 1)
-        tail = min(count // 100 + 1, (count - 1) // 2)
-        bottom, top = _ranked(ordered, zeros, tail), _ranked(ordered, zeros, count - 1 - tail)
-        if top > bottom:
-            low, high = max(low, bottom - (top - bottom)), min(high, top + (top - bottom))
-        low, high = min(max(low, -8e307), 8e307), min(max(high, -8e307), 8e307)  # so that their difference is finite
-        if not high > low:
-            continue
-        # Sums are taken on a scale of 0 to 1, where neither huge nor tiny values overflow.
-        zero = (min(max(0.0, low), high) - low) / (high - low)
-        total, squares = zeros * zero, zeros * zero * zero
-        for cell in ordered:
-            value = (min(max(cell, low), high) - low) / (high - low)
-            total, squares = total + value, squares + value * value
-        mean = total / count
-        summary[0, column], summary[1, column], summary[2, column] = low, high, low + mean * (high - low)
-        summary[3, column] = max(math.sqrt(max(squares / count - mean * mean, 0.0)) * (high - low), 5e-324)
-    return summary
-
-
-def _levels(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The levels of a text feature that get a column, and their shares of the rows."""
-    levels, counts = np.unique(np.where(np.isnan(codes), MISSING, codes).astype(np.int64), return_counts=True)
-    common = np.argsort(-counts, kind="stable")[: MOST_LEVELS if len(levels) > 2 else 1]
-    common = common[: max(1, np.sum(counts[common] >= max(2, len(codes) / 500)))]
-    return levels[common], counts[common] / len(codes)
+_CHUNK_CELLS = 1 << 16
+_TELLING = 0.001  # being missing gets a column if its link with the outcome has a p-value below this
+_DEFAULTS = DataSettings()
 
 
 def dense(table: Table, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -69,42 +24,84 @@ def dense(table: Table, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
     return table.values[np.ix_(rows, features)].astype(float, copy=False)
 
 
+@kernel
+def _transposed(values: np.ndarray, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
+    out = np.empty((len(features), len(rows)))
+    for at, row in enumerate(rows):
+        for place, feature in enumerate(features):
+            out[place, at] = values[np.uint64(row), np.uint64(feature)]
+    return out
+
+
 def _chunks(count: int, rows: int) -> list[np.ndarray]:
-    return np.array_split(np.arange(count), min(count, count * rows // _CHUNK_CELLS + 1))
+    step = max(_CHUNK_CELLS // rows, 8)  # eight neighbours in a row share a cache line
+    return [np.arange(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def learn_encoding(table: Table, rows: np.ndarray) -> Encoding:
-    features = len(table.names)
+def _summaries(table: Table, rows: np.ndarray, curves: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`summarise` of every feature, and `missing_by_class`."""
+    features, labels = len(table.names), table.labels[rows]
     if sparse.issparse(table.values):
         part = sparse.csc_array(table.values[rows])
         order = np.lexsort((part.data, np.repeat(np.arange(features), np.diff(part.indptr))))
-        summary = _summarise(part.data[order].astype(float), part.indptr.astype(np.int64), len(rows))
-    else:
-        pieces = (np.sort(dense(table, rows, chunk).T.copy()) for chunk in _chunks(features, len(rows)))
-        summary = np.hstack([_summarise(x.ravel(), np.arange(len(x) + 1) * len(rows), len(rows)) for x in pieces])
-    texts = {feature: _levels(dense(table, rows, np.array([feature]))[:, 0]) for feature in table.levels}
-    widths = np.ones(features, np.int64)
-    widths[list(texts)] = [len(levels) for levels, _ in texts.values()]
-    feature_of, firsts = np.repeat(np.arange(features), widths), np.cumsum(widths) - widths
-    encoding = Encoding(feature_of, np.full(len(feature_of), NUMERIC), *summary[:, feature_of])
-    for feature, (levels, shares) in texts.items():
-        at = slice(firsts[feature], firsts[feature] + len(levels))
-        encoding.level[at], encoding.low[at], encoding.high[at], encoding.centre[at] = levels, 0, 1, shares
-        # A text feature's columns together vary as much as one number, but a rare level is not blown up.
-        encoding.scale[at] = max(math.sqrt(np.sum(shares * (1 - shares))), 0.25)
-    return encoding
+        summary = summarise(part.data[order].astype(float), part.indptr.astype(np.int64), len(rows), curves)
+        return summary, *missing_by_class(part, labels)
+    summaries, gappy, missing = [], [np.empty(0, int)], [np.empty((labels.max() + 1, 0), int)]
+    for chunk in _chunks(features, len(rows)):
+        cells = _transposed(table.values, rows, chunk)
+        if np.isnan(cells.max()):
+            columns, counts = missing_by_class(cells.T, labels)
+            gappy.append(chunk[columns])
+            missing.append(counts)
+        cells.sort()
+        summaries.append(summarise(cells.ravel(), np.arange(len(chunk) + 1) * len(rows), len(rows), curves))
+    return np.hstack(summaries), np.hstack(gappy), np.hstack(missing)
 
 
-def encode_columns(table: Table, rows: np.ndarray, encoding: Encoding) -> Columns:
-    every = np.arange(len(encoding.feature))
+def learn_encoding(table: Table, rows: np.ndarray, settings: DataSettings = _DEFAULTS) -> Encoding:
+    """Each feature's columns depend on that feature, the labels and the groups alone."""
+    rows = np.sort(rows)
+    summary, gappy, missing = _summaries(table, rows, settings.curves)
+    is_number, is_constant = np.ones(len(table.names), bool), summary[0] == summary[1]
+    is_number[list(table.levels)] = False
+    shares = missing.sum(axis=0) / len(rows)
+    telling = is_constant[gappy] | (p_values(missing, table.labels[rows]) < _TELLING)
+    telling &= is_number[gappy] & settings.missingness
+    flagged, shares = gappy[telling], shares[telling]
+    is_number[flagged[is_constant[flagged]]] = False  # one value or none: being missing is all that varies
+    fields = dict(zip(Encoding._fields[2:], summary[:, is_number], strict=False))
+    pieces = [
+        Encoding.filled(np.flatnonzero(is_number), **fields | {"curve": fields["curve"].astype(int)}),
+        indicators(flagged, MISSING, shares, shares * (1 - shares)),
+    ]
+    for feature in table.levels:
+        codes = dense(table, rows, np.array([feature]))[:, 0]
+        pieces += encode_categories(table, rows, feature, codes, settings.effects)
+    order = np.argsort(np.concatenate([piece.feature for piece in pieces]), kind="stable")
+    return Encoding(*(np.concatenate(field)[order] for field in zip(*pieces, strict=True)))
+
+
+def pooled(table: Table, rows: np.ndarray, features: np.ndarray, encoding: Encoding) -> np.ndarray:
+    """Training rows for a model that takes raw features."""
+    return encoding.of(features).pooled(dense(table, rows, features), parts_of(table, rows))
+
+
+def encode_columns(table: Table, rows: np.ndarray, encoding: Encoding, are_held_out: bool = False) -> Columns:
+    """No training row's own label, nor its group's, goes into its effects."""
+    every, parts = np.arange(len(encoding.feature)), np.zeros_like(rows) if are_held_out else parts_of(table, rows)
     of_feature = np.searchsorted(encoding.feature, np.arange(len(table.names) + 1))
     if sparse.issparse(table.values):
-        part = sparse.csc_array(table.values[rows][:, encoding.feature]).sorted_indices()
-        values = encoding.cells(part.data.astype(float), np.repeat(every, np.diff(part.indptr)))
-        blanks = encoding.cells(np.zeros(len(every)), every)
+        part = sparse.csc_array(table.values[rows][:, encoding.feature])
+        if (has_effects := encoding.level <= EFFECT).any():
+            # Level 0 has an effect for each part, so its cells must be stored. The fraction is dropped with the slot.
+            part += sparse.csc_array(np.full((len(rows), 1), 0.5)) @ sparse.csc_array(has_effects[None])
+        part.sort_indices()
+        owners = np.repeat(every, np.diff(part.indptr))
+        values = encoding.cells(part.data.astype(float)[:, None], owners, parts[part.indices, None]).ravel()
+        blanks = encoding.cells(np.zeros((len(every), 1)), every).ravel()
         return Columns(values, part.indptr.astype(np.int64), part.indices.astype(np.int32), blanks, of_feature)
     values = np.empty((len(every), len(rows)), np.float32)
     for chunk in _chunks(len(every), len(rows)):
-        values[chunk] = encoding.cells(dense(table, rows, encoding.feature[chunk]), chunk).T
+        values[chunk] = encoding.cells(_transposed(table.values, rows, encoding.feature[chunk]), chunk, parts)
     starts = np.arange(len(every) + 1) * len(rows)
     return Columns(values.ravel(), starts, np.empty(0, np.int32), np.empty(0, np.float32), of_feature)

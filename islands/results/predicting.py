@@ -12,22 +12,23 @@ from islands.errors import InputError
 from islands.io.build import new_rows_from_memory
 from islands.io.new_rows import NewRows
 from islands.io.read import read_new_rows
-from islands.io.spelling import counted, listing
+from islands.io.spelling import listing
 from islands.job.schema import flatten, make_job
+from islands.models.cohort import cohort_notes
 from islands.models.predictor import Predictor
-from islands.prepare.encoding import NUMERIC
 from islands.results.tables import Tables
 from islands.settings import DataSettings
 from islands.targets.intervals import interval
 from islands.targets.scores import judged_classes, roc_area, share
 
-_FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order")
-_FEWEST_FOR_SCALE = 5  # rows; fewer may all be extreme by chance
+_FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order", "data.dates")
 
 
 def _file_settings(keys: Mapping[str, Any]) -> dict[str, Any]:
     if others := flatten(keys).keys() - set(_FILE_KEYS):
-        raise InputError(f"{min(others)} is part of the model. New rows can only set {listing(_FILE_KEYS, 4, False)}.")
+        raise InputError(
+            f"{min(others)} is part of the model. New rows can only set {listing(_FILE_KEYS, quoted=False)}."
+        )
     return make_job(keys).data.model_dump(exclude_unset=True) if keys else {}
 
 
@@ -42,30 +43,12 @@ def _read(
     path = expanduser(data) if isinstance(data, str | Path) else None
     own = {"path": path, "labels": labels and expanduser(labels), "target": target}
     settings = DataSettings(**result.job["data"] | own | _file_settings(keys))
+    model, classes = (predictor.names, predictor.levels, result.target), list(result.classes)
     if path is not None:
-        return read_new_rows(settings, predictor.names, predictor.levels, result.target, list(result.classes))
+        return read_new_rows(settings, *model, classes, predictor.reading)
     if labels:
         raise InputError(f"A file of labels goes with a file of data. In memory, add the column {result.target!r}.")
-    return new_rows_from_memory(data, predictor.names, predictor.levels, result.target, settings, list(result.classes))
-
-
-def _notes(predictor: Predictor, values: np.ndarray) -> list[str]:
-    """What may make these predictions worse than the held-out ones."""
-    names, encoding, notes = np.array(predictor.names, object), predictor.encoding, []
-    unseen = (values == -1) & np.isin(np.arange(len(names)), list(predictor.levels))
-    for cells, what in ((np.isnan(values), "no value"), (unseen, "a category that training never saw")):
-        if cells.any():
-            rows = counted(int(cells.any(axis=1).sum()), "row")
-            notes.append(f"Predicted {rows} with {what} in {listing(names[cells.any(axis=0)])}.")
-    raw = values[:, encoding.feature]
-    outside = ((raw < encoding.low) | (raw > encoding.high)).mean(axis=0) > 0.5
-    outside &= (encoding.level == NUMERIC) & (encoding.low < encoding.high)  # a constant column has no range
-    if len(values) >= _FEWEST_FOR_SCALE and outside.any():
-        notes.append(
-            f"Most values of {listing(names[encoding.feature[outside]])} lie outside the training range. "
-            "Check that the units and the normalisation are the same."
-        )
-    return notes
+    return new_rows_from_memory(data, *model, settings, classes, predictor.reading)
 
 
 def predict(
@@ -83,7 +66,7 @@ def predict(
         columns | {name: column for name, column in extras.items() if column is not None},
         data.index if isinstance(data, pd.DataFrame) else index,
     )
-    table.attrs["notes"] = rows.notes + _notes(predictor, rows.values)
+    table.attrs["notes"] = rows.notes + cohort_notes(predictor, rows.values)
     if strange := [label for label in dict.fromkeys(rows.labels or []) if label and label not in result.classes]:
         table.attrs["notes"].append(f"Rows labelled {listing(strange)} are not scored: the model has no such class.")
     return table

@@ -81,11 +81,13 @@ def _data(study: Study, digest: str) -> Tree:
 
 def _model(study: Study, run: Run) -> Tree:
     piece = run.pieces["model"]
-    levels = predictor_in(piece, study.table, run.choice.subset).levels
-    pairs = [(place, level) for place, own in levels.items() for level in own]
+    predictor = predictor_in(piece, study.table, run.choice.subset)
+    pairs = [(place, level) for place, own in predictor.levels.items() for level in own]
     return piece["classifier"] | {
         "encoding": piece["encoding"],
+        "reading": predictor.reading.stored(),
         "class_means": piece["class_means"],
+        "class_variances": piece["class_variances"],
         "levels": {
             "feature": np.array([place for place, _ in pairs], np.int32),
             "text": _texts([level for _, level in pairs]),

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from islands.errors import InputError
-from islands.prepare.encoding import MISSING, NUMERIC, Encoding
+from islands.io.reading import Reading
+from islands.prepare.encoding import EFFECT, MISSING, NUMERIC, Encoding
 from islands.results.file import Tree, unragged
 from islands.targets.scores import confusion
 
@@ -153,7 +154,10 @@ class Tables:
             return pd.DataFrame()
         levels, special = self._levels(), {NUMERIC: "", MISSING: "(missing)"}
         rows = [
-            (self.selected[place], special[level] if level in special else levels[place][level])
+            (
+                self.selected[place],
+                levels[place][level] if level >= 0 else special.get(level, f"(effect {EFFECT - level + 1})"),
+            )
             for place, level in zip(model["encoding"]["feature"], model["encoding"]["level"], strict=True)
         ]
         index = pd.MultiIndex.from_tuples(rows, names=["feature", "category"])
@@ -221,10 +225,13 @@ class Tables:
     def predictor(self) -> "Predictor":
         from islands.models.classifier import Classifier
         from islands.models.predictor import Predictor
+        from islands.models.profile import Profile
 
         if (model := self._tree.get("model")) is None:
             raise InputError(
                 f"{self.path} has no model yet, as its first search is not over. Let it run, or resume it."
             )
         classifier = Classifier(*(model[name] for name in ("model", "arrays", "slope", "offsets", "thresholds")))
-        return Predictor(self.selected, self._levels(), Encoding(**model["encoding"]), classifier)
+        encoding, reading = Encoding.restored(model["encoding"]), Reading.restored(model["reading"])
+        profile = Profile(model["class_means"], sum(self.classes.values()), model.get("class_variances"))
+        return Predictor(self.selected, self._levels(), encoding, classifier, reading, profile)

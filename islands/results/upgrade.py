@@ -25,4 +25,6 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
         searches = 1 + job["evaluate"]["folds"] * job["evaluate"]["repeats"]
         left = max(usual - epochs[-1], 1) + usual * (searches - len(epochs))
         share = float(epochs.sum() / (epochs.sum() + left))
+    if "model" in tree:
+        tree = tree | {"model": tree["model"] | {"reading": {"transform": job["data"]["transform"]}}}
     return tree | {"progress": share, "elapsed": tree["seconds"]} | _without_intervals(tree)

@@ -1,6 +1,6 @@
 """What the run on all rows gives besides its features: the model, stand-ins, and the kinds' own tables."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from islands.io.table import Table
 from islands.methods import kinds
 from islands.models.classifier import Classifier
 from islands.models.predictor import Predictor
+from islands.models.profile import Profile
 from islands.parallel.plans import Plan
 from islands.prepare import copies
 from islands.prepare.encoding import Encoding
@@ -22,16 +23,19 @@ from islands.study.study import Study
 def model(study: Study, fold: Fold, point: Point) -> Plan[Piece]:
     predictor = yield from fit_predictor(study, fold, point.subset, point.payload)
     x, (labels, weights) = encoded(fold, np.array(point.subset), len(fold.rows)), fold.search.problem.target.classes
+    profile = Profile.of(x, labels, len(weights))
     return {
         "classifier": asdict(predictor.classifier),
-        "encoding": predictor.encoding._asdict(),
-        "class_means": np.column_stack([x[labels == label].mean(axis=0) for label in range(len(weights))]),
+        "encoding": predictor.encoding.stored(),
+        "class_means": profile.means,
+        "class_variances": profile.variances,
     }
 
 
 def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predictor:
     """From the piece that `model` gives."""
-    return Predictor.on(table, subset, Encoding(**piece["encoding"]), Classifier(**piece["classifier"]))
+    predictor = Predictor.on(table, subset, Encoding.restored(piece["encoding"]), Classifier(**piece["classifier"]))
+    return replace(predictor, profile=Profile(piece["class_means"], len(table.labels), piece["class_variances"]))
 
 
 def stand_ins(fold: Fold, point: Point) -> Piece:

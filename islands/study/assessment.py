@@ -11,7 +11,7 @@ from islands.models.predictor import Predictor
 from islands.models.training import Training
 from islands.parallel import halting
 from islands.parallel.plans import Plan, call
-from islands.prepare.preparation import dense
+from islands.prepare.preparation import dense, pooled
 from islands.prepare.problem import columns_of, gather
 from islands.search.front import Point
 from islands.study.preparation import Fold
@@ -47,7 +47,10 @@ def fit_predictor(study: Study, fold: Fold, subset: tuple[int, ...], payload: tu
     table, name, features = study.table, study.settings.model, np.array(subset)
     name = name if payload else model_named(name).without_payload or name
     text = tuple(place for place, feature in enumerate(subset) if feature in table.levels)
-    x = dense(table, fold.rows, features) if model_named(name).takes_raw else encoded(fold, features, len(fold.rows))
+    if model_named(name).takes_raw:
+        x = pooled(table, fold.rows, features, fold.encoding)
+    else:
+        x = encoded(fold, features, len(fold.rows))
     classifier = yield from train(training_on(fold, x, text, payload), study.settings, name)
     return Predictor.on(table, subset, fold.encoding.of(features), classifier)
 

@@ -43,7 +43,10 @@ def _matrix(columns: Columns, rows: int) -> Any:
 def _products(study: Study, fold: Fold, rows: slice | np.ndarray, components: _Components | None) -> np.ndarray:
     """Of the basis rows with a run of the training rows, or with some rows of the table; or else their components."""
     x = _matrix(fold.search.problem.columns, len(fold.rows))
-    block = x[rows] if isinstance(rows, slice) else _matrix(encode_columns(study.table, rows, fold.encoding), len(rows))
+    if isinstance(rows, slice):
+        block = x[rows]
+    else:
+        block = _matrix(encode_columns(study.table, rows, fold.encoding, are_held_out=True), len(rows))
     if not (is_allowed := np.isin(fold.encoding.feature, fold.allowed)).all():
         block = block * is_allowed
     products = block @ x[:_BASIS_ROWS].T
@@ -107,7 +110,7 @@ def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     logits = np.tile(lasso.intercepts, (len(test), 1))
     for part in np.array_split(np.arange(len(lasso.columns)), len(lasso.columns) * len(test) // _BLOCK_CELLS + 1):
         columns = lasso.columns[part]
-        logits += fold.encoding.cells(dense(study.table, test, owners[columns]), columns) @ lasso.weights[part]
+        logits += fold.encoding.cells(dense(study.table, test, owners[columns]).T, columns).T @ lasso.weights[part]
     probabilities = softmax(logits, axis=1)
     return as_piece((np.argmax(probabilities * training.target.classes.weights, axis=1), probabilities))
 

@@ -25,7 +25,7 @@ def _block(table: Table, features: range) -> Table:
 
 
 def _learn(study: Study, rows: np.ndarray, features: range) -> Encoding:
-    return learn_encoding(_block(study.table, features), rows)
+    return learn_encoding(_block(study.table, features), rows, study.settings.data)
 
 
 def _encode(

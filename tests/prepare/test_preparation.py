@@ -17,6 +17,7 @@ from islands.prepare import copies, relevance, trees
 from islands.prepare.folds import outer_folds, shuffled
 from islands.prepare.preparation import encode_columns, learn_encoding
 from islands.prepare.problem import gather
+from islands.settings import DataSettings
 
 
 def table_of(values, labels=None, levels=None, groups=None):
@@ -35,13 +36,17 @@ def cells_of(table):
     return gather(columns, np.arange(len(columns.starts) - 1), 0, len(table.labels)).T
 
 
-def naive_scaling(column):
+def naive_scaling(column, curve, origin, unit):
+    with np.errstate(divide="ignore"):
+        shifted = (column - origin) / unit
+        column = [column, unit * np.log(shifted.clip(0)), np.arcsinh(shifted)][curve]
     known = np.sort(column[~np.isnan(column)])
     if len(known) == 0 or known[0] == known[-1]:
         return np.zeros(len(column))
     tail = min(len(known) // 100 + 1, (len(known) - 1) // 2)
     bottom, top = known[tail], known[-1 - tail]
-    cut = np.clip(column, 2 * bottom - top, 2 * top - bottom) if top > bottom else column
+    reach = (top - bottom) / (4 if curve else 1)
+    cut = np.clip(column, bottom - reach, top + reach) if top > bottom else column
     return np.nan_to_num((cut - np.nanmean(cut)) / np.nanstd(cut)).clip(-5, 5)
 
 
@@ -51,7 +56,11 @@ cells = st.sampled_from([0.0, 0.0, np.nan]) | st.integers(-1000, 1000).map(lambd
 @given(arrays(float, st.tuples(st.integers(2, 130), st.integers(1, 4)), elements=cells), st.booleans())
 def test_scaling_agrees_with_its_twin(values, is_sparse):
     table = table_of(sparse.csc_array(values) if is_sparse else values)
-    np.testing.assert_allclose(cells_of(table), np.apply_along_axis(naive_scaling, 0, values), atol=1e-4)
+    rows, numbers_only = np.arange(len(values)), DataSettings(missingness=False)
+    learnt = learn_encoding(table_of(values), rows, numbers_only)
+    columns = encode_columns(table, rows, learn_encoding(table, rows, numbers_only))
+    expected = list(map(naive_scaling, values.T, learnt.curve, learnt.origin, learnt.unit))
+    np.testing.assert_allclose(gather(columns, learnt.feature, 0, len(rows)), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e300, 0), (1e-300, 0), (1, 1e12)])

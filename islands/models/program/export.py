@@ -1,14 +1,10 @@
 """A program as parallel assembly, and as C."""
 
-import json
-import re
 from importlib.resources import files
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
 
-from islands.io import spelling
-from islands.io.identifiers import named_like_ids
+from islands.models.inputs import formula, legend, quoted, render_c
 from islands.models.predictor import Predictor
 from islands.models.program.code import (
     ARITIES,
@@ -22,7 +18,6 @@ from islands.models.program.code import (
     inputs_of,
 )
 from islands.models.program.machine import CEILING, LEAST_DIVISOR
-from islands.prepare import encoding
 
 _C_FORMS = {
     "add": "{} + {}",
@@ -50,25 +45,9 @@ def _spelt(operand: int) -> str:
     return f"x{operand - FIRST_INPUT}" if operand >= FIRST_INPUT else str(float(CONSTANTS[operand]))
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=not text.isprintable())
-
-
-def _logged(predictor: Predictor) -> set[int]:
-    """The features to which the job's `data.transform` applies."""
-    if not predictor.classifier.arrays["logarithms"].any():
-        return set()
-    return set(range(len(predictor.names))) - {*predictor.levels, *named_like_ids(predictor.names)}
-
-
 def _meaning(predictor: Predictor, column: int) -> str:
-    feature, level, _, _, centre, scale = (field[column] for field in predictor.encoding)
-    value = _quoted(predictor.names[feature])
-    if feature in _logged(predictor):
-        value = f"log2(1 + {value}{' per million' if predictor.classifier.arrays['logarithms'][1] else ''})"
-    elif level != encoding.NUMERIC:
-        value = f"[{value} is {'missing' if level == encoding.MISSING else _quoted(predictor.levels[feature][level])}]"
-    return f"({value} {'+' if centre < 0 else '-'} {abs(centre):.5g}) / {scale:.5g}"
+    centre, scale = predictor.encoding.centre[column], predictor.encoding.scale[column]
+    return f"({formula(predictor, column)} {'+' if centre < 0 else '-'} {abs(centre):.5g}) / {scale:.5g}"
 
 
 def as_assembly(predictor: Predictor, classes: list[str]) -> str:
@@ -90,21 +69,16 @@ def as_assembly(predictor: Predictor, classes: list[str]) -> str:
             "; One line is one cycle, with a sub-instruction for each ALU. Registers start at 0.",
             "; Inputs (a missing number gives 0, and extreme ones are clipped):",
             *(f";   x{column} = {_meaning(predictor, column)}" for column in inputs_of(program)),
+            *(f";   {line}" for line in legend(predictor, inputs_of(program))),
             *(" | ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
             "; The class with the largest score wins:",
             *(
-                f";   {_quoted(name)} scores {gains[label]:.5g} * r{label} {offsets[label]:+.5g}"
+                f";   {quoted(name)} scores {gains[label]:.5g} * r{label} {offsets[label]:+.5g}"
                 for label, name in enumerate(classes)
             ),
             "",
         ]
     )
-
-
-def _c_string(text: str) -> str:
-    """Every byte that could end the literal, begin a trigraph or open a comment is written in octal."""
-    plain = re.sub(rb"[^\w .,:;+=<>()#%-]", lambda byte: b"\\%03o" % byte[0][0], text.encode(errors="replace"))
-    return f'"{plain.decode()}"'
 
 
 def _c_cycles(program: np.ndarray) -> tuple[list[list[str]], dict[int, str]]:
@@ -126,27 +100,17 @@ def _c_cycles(program: np.ndarray) -> tuple[list[list[str]], dict[int, str]]:
 
 def as_c(predictor: Predictor, classes: list[str]) -> str:
     classifier, program = predictor.classifier, predictor.classifier.arrays["program"]
-    columns = {column: [field[column].item() for field in predictor.encoding] for column in inputs_of(program)}
     cycles, held = _c_cycles(program)
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters |= {"text": _c_string, "folded": spelling.folded}
-    return environment.from_string((files(__package__) / "model.c.j2").read_text()).render(
-        names=predictor.names,
-        classes=classes,
-        columns=columns,
-        levels={feature: predictor.levels[feature] for feature, *_ in columns.values() if feature in predictor.levels},
-        texts=predictor.levels.keys(),
-        logged={feature for feature, *_ in columns.values()} & _logged(predictor),
-        is_cpm=classifier.arrays["logarithms"][1],
+    return render_c(
+        (files(__package__) / "model.c.j2").read_text(),
+        predictor,
+        classes,
+        inputs_of(program),
         cycles=cycles,
         used={MNEMONICS[operation] for operation in program[..., OPERATION].flat},
         outputs=[held.get(label, "0.0f") for label in range(len(classes))],
         slope=float(classifier.slope),
         lines=np.column_stack([*classifier.arrays["lines"], classifier.offsets, classifier.thresholds]).tolist(),
-        missing_words=sorted(spelling.MISSING),
-        encoding=encoding,
         ceiling=CEILING,
         least_divisor=LEAST_DIVISOR,
     )

@@ -40,7 +40,6 @@ def fit(training: Training, settings: Settings) -> Fit:
     arrays = {
         "program": program,
         "lines": marks.lines,
-        "logarithms": np.array([settings.data.transform == name for name in ("log2", "log-cpm")]),
     }
     return Fit(arrays, outputs(arrays, training.x))
 

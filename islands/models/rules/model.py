@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 
 import numpy as np
 
+from islands.io.reading import SPANS, as_date
 from islands.models.model import Model
 from islands.models.predictor import Predictor
 from islands.models.rules.induction import IS, MISSING, Condition, induce
@@ -16,7 +16,7 @@ from islands.settings import Settings
 
 _INDUCTION_ROWS = 30_000
 _CALIBRATION_ROWS = 5000
-_SCALES = {"log2": "log2(1 + value)", "log-cpm": "log2(1 + counts per million)"}
+_SCALES = {"log2": "log2(1 + value)", "log-cpm": "log2(1 + counts per million)", "rank": "of ranks, from 0 to 1"}
 
 
 def _conditions(arrays: Arrays, rule: int) -> list[Condition]:
@@ -72,7 +72,6 @@ def fit(training: Training, settings: Settings) -> Fit:
     for fold in some.inner_folds():
         rest = np.delete(np.arange(len(some.x)), fold)
         held_out.append(outputs(_learn(replace(some, x=some.x[rest], target=some.target[rest]), section), some.x[fold]))
-    arrays["logarithms"] = np.array([settings.data.transform == name for name in _SCALES])
     return Fit(arrays | _verdicts(arrays["counts"], training, section), np.concatenate(held_out))
 
 
@@ -105,9 +104,15 @@ def _phrase(condition: Condition, predictor: Predictor) -> str:
     name = _quoted(predictor.names[feature])
     if test == MISSING:
         return f"{name} is missing"
+    if test == IS and value < 0:
+        levels = np.array(predictor.levels[feature], object)
+        codes = predictor.encoding.of(np.array([feature])).pooled(np.arange(len(levels), dtype=float)[:, None])
+        members = [*map(_quoted, levels[codes[:, 0] == value]), *(["(a new category)"] if value == -1 else [])]
+        return f"{name} in {{{', '.join(members)}}}"
     if test == IS:
         return f"{name} = {_quoted(predictor.levels[feature][int(value)])}"
-    return f"{name} {('<=', '>')[test]} {str(value).removesuffix('.0')}"
+    shown = as_date(value) if feature in predictor.reading.dates else str(value).removesuffix(".0")
+    return f"{name} {('<=', '>')[test]} {shown}{' hours' if predictor.reading.kinds.get(feature) in SPANS else ''}"
 
 
 def export(form: str, predictor: Predictor, classes: list[str]) -> str:
@@ -115,7 +120,11 @@ def export(form: str, predictor: Predictor, classes: list[str]) -> str:
     lines = [
         "# The first rule that a row meets decides. Support is the training rows that a rule decides, and",
         "# confidence the share of them in its class. A missing value meets only `is missing`.",
-        *(f"# Thresholds are on the scale {scale}." for scale in compress(_SCALES.values(), arrays["logarithms"])),
+        *(
+            [f"# Thresholds are on the scale {_SCALES[predictor.reading.transform]}."]
+            if predictor.reading.transform
+            else []
+        ),
     ]
     for rule, (counts, verdict) in enumerate(zip(arrays["counts"], arrays["verdict"], strict=True)):
         phrases = " and ".join(_phrase(condition, predictor) for condition in _conditions(arrays, rule))

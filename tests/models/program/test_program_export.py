@@ -12,10 +12,14 @@ from programs import PROGRAMS, random_program
 
 from islands import run
 from islands.cli import main
+from islands.io.build import new_rows_from_memory
+from islands.models.inputs import legend, render_c
 from islands.models.program.code import ADD, FIRST_INPUT, MUL, SEL, ZERO, blank
 from islands.models.program.export import as_assembly, as_c
 from islands.models.program.machine import build
 from islands.models.program.machine import run as execute
+from islands.prepare.encoding import EFFECT, MISSING
+from islands.settings import DataSettings
 
 STRICT = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
 FUSING = ["-O3", "-march=native", "-ffp-contract=fast"]
@@ -38,10 +42,11 @@ def texts(library, name, count):
     return [text.decode() for text in (ctypes.c_char_p * count).in_dll(library, name)]
 
 
-def c_predictions(library, frame):
-    def value(cell):
-        return Value(0, cell.encode() or None) if isinstance(cell, str) else Value(cell, None)
+def value(cell):
+    return Value(0, cell.encode() or None) if isinstance(cell, str) else Value(cell, None)
 
+
+def c_predictions(library, frame):
     return [library.islands_predict((Value * len(row))(*map(value, row))) for row in frame.to_numpy(object)]
 
 
@@ -101,6 +106,38 @@ def test_the_c_of_any_program_predicts_the_same(result, new_rows, tmp_path, monk
     assert predicted == result.predict(new_rows)["prediction"].tolist()
 
 
+@pytest.mark.parametrize("transform", [None, "log2"])
+def test_the_c_reads_and_encodes_each_kind_of_column_as_the_model_does(tmp_path, transform):
+    random = np.random.default_rng(0)
+    labels, z = random.integers(3, size=900), random.normal(size=(5, 900))
+    frame = pd.DataFrame(
+        {
+            "place": np.where(z[0] > 1.5, "Refused", [f"Z{3 * code + 1}" for code in random.integers(60, size=900)]),
+            "coded": np.where(z[1] + labels > 2, -999, np.where(z[1] < -1.5, 5, z[2])),
+            "left": 50 - np.exp(z[2]),
+            "heavy": np.sinh(3 * z[3]),
+            "tick": np.where(z[4] > 0, 1, np.nan),
+            "seen": pd.to_datetime(np.floor(500 * z[4]), unit="D"),
+        }
+    )
+    settings = PROGRAMS | {"select.size": 6, "evaluate.folds": 0, "data.missing": [5, "refused"]}
+    settings |= {"data.transform": transform}
+    result = run(frame.assign(y=labels)[:600], settings=settings, out=tmp_path / "r.h5", quiet=True)
+    frame.loc[600:610, ["place", "tick", "left"]] = "new", 0, 9999
+    predictor, count = result.predictor, len(result.predictor.encoding.feature)
+    assert {EFFECT, MISSING} <= set(predictor.encoding.level)
+    template = """{{ inputs.declarations() }}void encode(const islands_value raw[], float *out) {
+    {{ inputs.statements() }}{% for column in columns %}out[{{ column }}] = x{{ column }};{% endfor %} }"""
+    library = compiled(render_c(template, predictor, ["a"], range(count)), tmp_path / "inputs.so")
+    found = np.zeros((900, count), np.float32)
+    for row, out in zip(frame.assign(seen=np.floor(500 * z[4])).to_numpy(object), found, strict=True):
+        library.encode((Value * 6)(*map(value, row)), out.ctypes)
+    data = DataSettings(transform=transform)
+    rows = new_rows_from_memory(frame, predictor.names, predictor.levels, "y", data, reading=predictor.reading)
+    np.testing.assert_allclose(found, predictor.inputs(rows.values), atol=1e-6)
+    assert legend(predictor, range(count))[0] == '"seen" is in days since 1970-01-01.'
+
+
 def test_the_assembly_has_a_line_for_each_live_cycle(result):
     program = blank(1, 3, 2)[0]
     program[0] = (MUL, 4, FIRST_INPUT, ZERO - 4, 0), (ADD, 5, FIRST_INPUT, FIRST_INPUT, 0)
@@ -109,7 +146,7 @@ def test_the_assembly_has_a_line_for_each_live_cycle(result):
     assert [line for line in lines if line[0] != ";"] == ["mul r4, x0, -0.5 | nop", f"{'nop':16} | sel r1, r4, x3, 0.0"]
     assert re.findall(r";   (x\d+) = ", "\n".join(lines)) == ["x0", "x3"]
     assert sum(" scores " in line for line in lines) == 3
-    assert [" = (log2(1 + " in line for line in lines if " = (" in line] == [
+    assert ["(log2(1 + " in line for line in lines if " = (" in line] == [
         bool(result.job["data"]["transform"]),
         False,
     ]

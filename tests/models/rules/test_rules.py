@@ -90,3 +90,15 @@ def test_the_papers_job_gives_rules_that_say_what_the_model_does(tmp_path):
         assert len(met) == int(support) and set(met["class"]) == {outcome}
         left = left.drop(met.index)
     assert left.empty
+
+
+def test_rules_name_dates_as_dates_and_many_categories_as_a_set(tmp_path):
+    random = np.random.default_rng(0)
+    days, codes = random.integers(60, size=1500) * 10, random.integers(50, size=1500)
+    frame = pd.DataFrame({"seen": pd.to_datetime(days, unit="D"), "place": [f"Z{code}" for code in codes]})
+    settings = {"model": "rules", "evaluate.folds": 0, "select.size": 2}
+    result = run(frame.assign(y=(days > 305) & (codes < 25)), settings=settings, out=tmp_path / "r.h5", quiet=True)
+    text = model.export("rules", result.predictor, list(result.classes))
+    assert re.search(r"seen (<=|>) 1970-1[01]-\d\d", text)
+    sets = [{int(word[1:]) < 25 for word in words.split(", ")} for words in re.findall(r"place in {(.*?)}", text)]
+    assert sets and all(len(kinds) == 1 for kinds in sets)
