@@ -80,8 +80,10 @@ def _from_frame(frame: pd.DataFrame) -> Source:
 
 
 def _from_columns(frame: pd.DataFrame, names: list[str], dtypes: list[Any]) -> Source:
+    spelt: dict[int, np.ndarray] = {}  # the columns that are not numbers, which are asked for several times
+
     def spelling(column: int) -> np.ndarray:
-        return spell_all(frame.iloc[:, column].tolist())
+        return spelt[column] if column in spelt else spell_all(frame.iloc[:, column].tolist())
 
     is_number = np.array([dtype.kind in "biuf" for dtype in dtypes], dtype=bool)
     others = np.flatnonzero(~is_number).tolist()
@@ -90,7 +92,8 @@ def _from_columns(frame: pd.DataFrame, names: list[str], dtypes: list[Any]) -> S
         return Source(frame.to_numpy(dtype, na_value=np.nan), names, spelling=spelling)
     source = Source(np.empty(frame.shape), names, spelling=spelling)
     source.numbers[:, is_number] = frame.iloc[:, is_number].to_numpy(np.float64, na_value=np.nan)
-    rows = zip(*map(spelling, others), strict=True)
+    spelt |= {column: spelling(column) for column in others}
+    rows = zip(*spelt.values(), strict=True)
     written = typed(grid_of(enumerate(rows, 1)), [source.names[column] for column in others])
     source.numbers[:, others] = written.numbers
     declared = {column for column in others if isinstance(dtypes[column], pd.CategoricalDtype)}

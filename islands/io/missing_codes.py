@@ -9,12 +9,13 @@ from islands.io.table import Matrix
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _REPEATS = [digit * (10**digits // 9) for digit in (7, 8) for digits in range(2, 7)]
-_EITHER_SIGN = [*_NINES, *_REPEATS, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 32767, 2147483647, 1e20, 1e30, 1e99]
-_NEGATIVE = [1, 9, 666, 999.25, 1000, 10_000, 32768, 2147483648]
+_DECIMALS = [round(10**digits - 10**-places, places) for digits in range(2, 6) for places in (1, 2)]
+_EITHER_SIGN = [*_NINES, *_REPEATS, *_DECIMALS, 32767, 2147483647, 1e20, 1e30, 9.96921e36, 1e38, 1e99]
+_NEGATIVE = [1, 9, 666, 999.25, 32768, 2147483648, *(10**power for power in range(3, 11))]
 _DAYS = [-25569, -25567, 2932896]  # 1899-12-30, 1900-01-01 and 9999-12-31
 CODES = sorted(map(float, [*_EITHER_SIGN, *(-code for code in _EITHER_SIGN + _NEGATIVE), *_DAYS, 65535]))
 # A table of single precision holds 999.9 a little off, and a new table of double precision may repeat that.
-_SINGLE = [float(np.float32(code)) for code in CODES if code % 1 or 1e15 < abs(code) < 1e38]
+_SINGLE = [float(np.float32(code)) for code in CODES if code % 1 or 1e15 < abs(code) <= 1e38]
 _KNOWN = np.unique(CODES + _SINGLE)
 _REPEATED = 3  # cells of one code in a column
 _COMMON = 0.001  # or such a share of all cells

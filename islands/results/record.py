@@ -10,6 +10,8 @@ import numpy as np
 
 from islands import __version__
 from islands.archipelago.roster import roster
+from islands.io.reading import TICK
+from islands.prepare.encoding import MISSING
 from islands.prepare.folds import Split
 from islands.results import checkpoint, estimates
 from islands.results.file import Tree, ragged
@@ -58,7 +60,18 @@ def add_start(earlier: Tree, ranks: int) -> Tree:
     return {name: np.array([*earlier.get(name, []), value]) for name, value in start.items()}
 
 
-def _data(study: Study, digest: str) -> Tree:
+def _model_notes(study: Study, run: Run) -> list[str]:
+    """The table's note may not name the chosen features, or be there at all where many features have gaps."""
+    if "model" not in run.pieces:
+        return []
+    predictor = predictor_in(run.pieces["model"], study.table, run.choice.subset)
+    ticks = [place for place, kind in predictor.reading.kinds.items() if kind == TICK]
+    places = np.setdiff1d(predictor.encoding.feature[predictor.encoding.level == MISSING], [*predictor.levels, *ticks])
+    names = ", ".join(repr(predictor.names[place]) for place in places)
+    return [f"The model uses whether a value is missing, for {names}."] if names else []
+
+
+def _data(study: Study, digest: str, notes: list[str]) -> Tree:
     table, folds = study.table, study.settings.evaluate.folds
     counts = np.bincount(table.labels)
     unit, sizes = "rows", counts
@@ -75,7 +88,7 @@ def _data(study: Study, digest: str) -> Tree:
         "features": len(table.names) - len(table.identifiers),
         "classes": _texts(table.classes),
         "class_counts": counts,
-        "notes": _texts(table.notes + (scarce if small else [])),
+        "notes": _texts(table.notes + notes + (scarce if small else [])),
     }
 
 
@@ -172,7 +185,7 @@ def record(books: Books, status: str) -> Tree:
         "stability": agreement,
         "p_value": np.nan,
         "starts": books.starts,
-        "data": _data(study, books.digest),
+        "data": _data(study, books.digest, _model_notes(study, books.runs[0])),
         "features": _features(books),
         "islands": {
             item.name: np.array([getattr(island, item.name) for island in islands]) for item in fields(Island)[1:]

@@ -88,6 +88,7 @@ def test_being_measured_scores_as_a_column_that_says_so_and_the_result_tells(see
     assert held_out(awkward, ill, TRAINING)[0] > held_out(frame.assign(x0=1.0 * absent), ill, TRAINING)[0] - 3 > 75
     result = run(awkward.assign(y=ill)[:300], settings=QUICK | {"evaluate.folds": 0}, out=tmp_path / "r.h5", quiet=True)
     assert any(note.startswith("Being measured") and "'x0'" in note for note in result.notes)
+    assert "The model uses whether a value is missing, for 'x0'." in result.notes
     assert ("x0", "(missing)") in result.class_means.index
 
 
