@@ -1,9 +1,11 @@
 """A tree of plain values as an HDF5 file, written so that a crash leaves the last good one."""
 
 import errno
+import glob
 import hashlib
 import io
 import os
+import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -45,12 +47,23 @@ def _read_group(group: h5py.Group) -> Tree:
     return tree
 
 
+def _partial(real: Path, token: str) -> Path:
+    return real.with_name(f".{real.name}.{token}.partial")
+
+
+def remove_partials(real: Path) -> None:
+    """What writers of this file left when they were killed."""
+    for partial in glob.glob(str(_partial(Path(glob.escape(str(real))), "?" * 8))):
+        with suppress(OSError):
+            os.unlink(partial)
+
+
 def replace_file(path: Path, content: bytes | memoryview) -> None:
-    """Write beside the file, sync, and rename."""
+    """Write beside the file, sync, and rename. Each write has a file of its own, since locks may not work."""
     real = path.resolve()
-    partial = real.with_name(f".{real.name}.partial")
+    partial = _partial(real, secrets.token_hex(4))
     try:
-        with partial.open("wb") as file:
+        with partial.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -3,12 +3,11 @@
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from islands.errors import InputError
+from islands.results import file, lock
 
 _LINGERING = 2  # seconds for which ranks may outlive their killed launcher
 
@@ -25,32 +24,27 @@ def check_free(path: Path, overwrite: bool, inputs: list[str | Path | None], cho
 
 
 @contextmanager
-def _locked(path: Path, seconds: float) -> Iterator[None]:
-    """The system drops the lock when its holder dies, so a killed run leaves nothing to clear up."""
+def _locked(path: Path, is_fresh: bool) -> Iterator[None]:
     real = path.resolve()
     lock_path = real.with_name(f".{real.name}.lock")
-    lock = FileLock(lock_path, seconds, mode=0o666)
-    try:
-        real.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write in {path.parent}: {error.strerror}. Choose another --out.") from None
-    try:
+    with ExitStack() as held:
+        try:
+            real.parent.mkdir(parents=True, exist_ok=True)
+            was_killed = lock_path.exists()
+            held.enter_context(lock.holding(lock_path, 0 if is_fresh else _LINGERING, is_fresh))
+        except OSError as error:
+            raise InputError(f"Cannot write in {path.parent}: {error.strerror}. Choose another --out.") from None
+        if was_killed:
+            file.remove_partials(real)
         yield
-    finally:
-        with suppress(OSError):
-            lock_path.unlink()
-        lock.release()
 
 
 @contextmanager
 def claim(path: Path, may_exist: bool) -> Iterator[Path]:
     with ExitStack() as held:
         try:
-            held.enter_context(_locked(path, _LINGERING))
-        except Timeout:
+            held.enter_context(_locked(path, is_fresh=False))
+        except lock.Taken:
             raise InputError(f"Another run is writing {path}. Wait for it, or choose another --out.") from None
         check_free(path, may_exist, [])  # another run may have ended meanwhile
         yield path
@@ -58,14 +52,15 @@ def claim(path: Path, may_exist: bool) -> Iterator[Path]:
 
 @contextmanager
 def claim_fresh(stem: str) -> Iterator[Path]:
+    """A name that no other run has, even on a file system whose locks do not work."""
     for number in itertools.count(1):
         path = Path("results", f"{stem}-{number}.h5")
         with ExitStack() as held:
             if os.path.exists(path):
                 continue
             try:
-                held.enter_context(_locked(path, 0))
-            except Timeout:
+                held.enter_context(_locked(path, is_fresh=True))
+            except lock.Taken:
                 continue
             if not path.exists():  # another run may have ended meanwhile
                 yield path
