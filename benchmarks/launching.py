@@ -1,5 +1,6 @@
 """What the cluster benchmarks and tests share: launchers, a small job, and the comparison of two results."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from islands.methods.kinds import KINDS
 from islands.results import file
 
 ISLANDS = [sys.executable, "-m", "islands"]
+_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}  # Open MPI asks for these
 _NOT_COMPARED = ("job", "starts", "seconds", "elapsed", "history/seconds", "searches/seconds")
 
 
@@ -28,14 +30,27 @@ class Launcher(NamedTuple):
 
 MPICH = Launcher([str(Path(sys.executable).with_name("mpirun"))], {})
 OPEN_MPI = Launcher(
-    ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"],
-    {"MPI4PY_LIBMPI": "libmpi.so.40", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo"},
+    ["mpirun.openmpi", "--oversubscribe", "--bind-to", "none"],
+    {"MPI4PY_LIBMPI": "libmpi.so.40", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo"} | _AS_ROOT,
 )
 # Without the variables MPICH reports two nodes, but no data crosses TCP.
 TWO_HOSTS = Launcher(
     [*MPICH.words, "-launcher", "fork", "-hosts", "127.0.0.1,127.0.0.2"],
     {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"},
 )
+
+
+def installed_in(folder: Path) -> Launcher:
+    """Open MPI 5, or Intel MPI."""
+    program, library = str(folder / "bin/mpiexec"), {"MPI4PY_LIBMPI": str(folder / "lib")}
+    if (folder / "bin/ompi_info").exists():
+        return Launcher([program, *OPEN_MPI.words[1:]], library | _AS_ROOT)
+    return Launcher([program], library | {"FI_PROVIDER_PATH": str(folder / "lib/libfabric"), "FI_TCP_IFACE": "lo"})
+
+
+# Further installations of MPI for the tests to use, as folders with colons between them.
+FURTHER = {Path(name).name: installed_in(Path(name)) for name in os.environ.get("FURTHER_MPI", "").split(":") if name}
+LAUNCHERS = {"mpich": MPICH, "open-mpi": OPEN_MPI, "two-hosts": TWO_HOSTS} | FURTHER
 
 
 def small_job(folder: Path) -> Path:

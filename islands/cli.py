@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from islands import __version__
 from islands.errors import InputError
 from islands.parallel import halting
-from islands.parallel.launcher import rank_and_size, requeue
+from islands.parallel.launcher import rank_and_size
 
 if TYPE_CHECKING:
     from islands.parallel.executor import Executor
@@ -43,7 +43,7 @@ def _job(args: argparse.Namespace, source: str) -> "Settings":
 
 
 def _run(args: argparse.Namespace) -> int:
-    if rank_and_size()[1] > 1:  # a signal that comes while MPI shuts down must not spoil the exit status
+    if rank_and_size()[1] != 1:  # a signal that comes while MPI shuts down must not spoil the exit status
         for number in halting.SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
@@ -59,6 +59,8 @@ def _run(args: argparse.Namespace) -> int:
         if result.status == "finished":
             return DONE
         if args.requeue is not None and halting.received[:1] == [halting.WARNING]:
+            from islands.parallel.slurm import requeue
+
             _tell(sys.stderr, requeue(args.requeue))
         return STOPPED
 

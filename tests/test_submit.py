@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from cluster_support import ask, finish, require
+from launching import FURTHER, LAUNCHERS
 
 from islands.cli import main
 from islands.job.schema import make_job
@@ -32,6 +33,8 @@ def test_a_count_for_each_node_replaces_the_default_count(submit):
     arguments = ["small.yaml", "--print", "--nodes=4", "--sbatch=--ntasks-per-node=32"]
     assert "--ntasks=" not in submit(*arguments)[1]
     assert "--ntasks=100\n" in submit(*arguments, "--tasks=100")[1]
+    script = submit(*arguments, "--launcher=printf '%s|'")[1]  # SLURM 23.02.3 then sets no SLURM_NTASKS
+    assert ask("env", "SLURM_JOB_NUM_NODES=4", "SLURM_NTASKS_PER_NODE=32", "bash", "-c", script).startswith("-n|128|")
 
 
 def test_options_that_only_begin_like_reserved_ones_pass(submit):
@@ -55,11 +58,21 @@ def test_a_queued_job_is_safe_from_edits_and_later_submissions(submit, tmp_path,
     assert rest == ["--out=runs/small.h5", "--resume", "--requeue", "10"]
 
 
-def test_open_mpi_leaves_a_rank_its_cores(submit):
-    require("mpirun.openmpi")
-    count = "mpirun.openmpi --allow-run-as-root --mca oob_tcp_if_include lo -n 1 sh -c 'env -i nproc'"
-    _, script, _ = submit("small.yaml", "--print", "--tasks=1", f"--launcher={count}")
-    assert int(ask("bash", "-c", script)) == len(os.sched_getaffinity(0))
+@pytest.mark.parametrize("mpi", ["open-mpi", *FURTHER])
+def test_mpi_leaves_a_rank_its_cores(submit, mpi):
+    program, variables = LAUNCHERS[mpi].words[0], LAUNCHERS[mpi].variables
+    require(program)
+    _, script, _ = submit("small.yaml", "--print", "--tasks=1", f"--launcher={program} -n 1 sh -c 'env -i nproc'")
+    variables = os.environ | variables | {"SLURM_NTASKS": "1"}
+    assert int(ask("bash", "-c", script, env=variables)) == len(os.sched_getaffinity(0))
+
+
+def test_the_mpirun_of_intel_gives_way_to_its_mpiexec(submit, tmp_path):
+    (tmp_path / "mpirun").touch(0o755)
+    arguments = ["small.yaml", "--print", f"--launcher={tmp_path}/mpirun -v"]
+    assert f"exec {tmp_path}/mpirun -v " in submit(*arguments)[1]
+    (tmp_path / "impi_info").touch()
+    assert f"exec {tmp_path}/mpiexec -v " in submit(*arguments)[1]
 
 
 def test_an_array_passes_any_text_unharmed(submit):

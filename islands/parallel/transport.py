@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError
-from islands.parallel.launcher import granted, rank_and_size
+from islands.parallel.launcher import fewest_ranks, granted
 from islands.parallel.threads import usable_cores
 
 _PIECE = 1 << 30  # bytes in one broadcast; Open MPI fails above 2 GiB
@@ -34,18 +34,17 @@ def _wait(is_ready: Callable[[], Any]) -> None:
 
 def _start_mpi() -> Any:
     os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")  # for the few collectives that cannot be polled
-    launched = rank_and_size()[1]
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError):
         raise InputError(
-            f"{launched} processes were launched, but no MPI library could be loaded. Load your site's MPI module, "
+            "A launcher started islands, but no MPI library could be loaded. Load your site's MPI module, "
             "or run `pip install mpich`, or start islands without a launcher."
         ) from None
-    if MPI.COMM_WORLD.size == 1:
+    if MPI.COMM_WORLD.size == 1 < fewest_ranks():
         library = " ".join(MPI.Get_library_version().split()[:3]).rstrip(",")
         raise InputError(
-            f"{launched} processes were launched, but each is alone: the launcher does not match the MPI library "
+            "Several processes were launched, but each is alone: the launcher does not match the MPI library "
             f"({library}). Use that library's own mpirun or, under SLURM, `srun --mpi=pmi2` for MPICH and "
             "`srun --mpi=pmix` for Open MPI. If the processes are meant to be separate runs, set ISLANDS_ALONE=1."
         )

@@ -1,5 +1,10 @@
-"""Jobs on a real slurmctld with two nodes, which these tests start on the loopback interface."""
+"""Jobs on a real slurmctld with two nodes, which these tests start on the loopback interface.
 
+Both nodes are the same two cores of this machine. Tasks are bound to cores, as at many sites.
+"""
+
+import io
+import json
 import os
 import re
 import shutil
@@ -7,14 +12,15 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 import pytest
 from cluster_support import ask, finish, require
-from launching import ISLANDS, differences, wait_until
+from launching import FURTHER, ISLANDS, MPICH, differences, wait_until
 
 from islands import load
+from islands.cli import main
 
 SCRIPTS = Path(__file__).parents[2] / "slurm"
 CONFIGURATION = """\
@@ -30,17 +36,28 @@ SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/%n.pid
 ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
+TaskPlugin=task/affinity
+TaskPluginParam=cores
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 GresTypes=gpu
-NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=16 Gres=gpu:2
-NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=16
+NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} Sockets=1 CoresPerSocket=2 Gres=gpu:2
+NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} Sockets=1 CoresPerSocket=2 Gres=gpu:2
 PartitionName=main Nodes=ALL Default=YES State=UP
+PartitionName=other Nodes=ALL State=UP
 """
+TELL_CORES = """
+import json, os
+os.write(1, f"cores {json.dumps([os.getppid(), list(os.sched_getaffinity(0))])}\\n".encode())
+os._exit(0)
+"""
+# Open MPI cannot start on two nodes that are one host. tests/test_submit.py checks its binding.
+HYDRAS = {"mpich": MPICH} | {
+    name: launcher for name, launcher in FURTHER.items() if Path(f"{launcher.words[0]}.hydra").exists()
+}
 
 
 def free_ports(count):
@@ -57,7 +74,7 @@ def cluster():
         facts = {"host": socket.gethostname().split(".")[0], "user": ask("id", "-un"), "ports": free_ports(3)}
         (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, **facts))
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
-        (folder / "gres.conf").write_text(f"NodeName=n1 Name=gpu File={folder}/gpu[0-1]\n")
+        (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
         for name in ("gpu0", "gpu1"):
             (folder / name).touch()
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
@@ -74,9 +91,9 @@ def cluster():
         for node in ("n1", "n2"):
             (folder / node).mkdir()
             start("slurmd", "-D", "-N", node)
-        wait_until(lambda: finish(["sinfo", "-h", "-o", "%D %t"]).stdout.strip() == "2 idle", 60)
+        wait_until(lambda: finish(["sinfo", "-h", "-p", "main", "-o", "%D %t"]).stdout.strip() == "2 idle", 60)
         yield
-        ask("scancel", "--partition=main")
+        ask("scancel", "--me")
         wait_until(lambda: not ask("squeue", "-h"), 60)
 
 
@@ -86,8 +103,16 @@ def in_a_folder_with_an_awkward_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "it's $HOME")
 
 
+@pytest.fixture
+def ranks_only_tell_their_cores(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(TELL_CORES)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+
 def submit(*arguments):
-    return re.search(r"Submitted job (\d+)", ask(*ISLANDS, "submit", *arguments))[1]
+    with redirect_stdout(io.StringIO()) as told:
+        assert main(["submit", *map(str, arguments)]) == 0
+    return re.search(r"Submitted job (\d+)", told.getvalue())[1]
 
 
 def field(job, name):
@@ -106,6 +131,7 @@ def wait_for_the_end(job):
 def warn(job, start):
     """As SLURM does for --signal=B:USR1, once the run is under way."""
     wait_until(lambda: start in log(job) or field(job, "JobState") == "FAILED")
+    assert start in log(job), log(job)
     ask("scancel", "--batch", "--signal=USR1", job)
 
 
@@ -116,8 +142,54 @@ def release(job):
     ask("scontrol", "update", f"jobid={job}", "StartTime=now+2")
 
 
-def test_a_warned_job_requeues_and_ends_the_same(cluster_job, uninterrupted):
-    job = submit(cluster_job, "--nodes=2", "--tasks=2", "--time=10", "--partition=main", "--sbatch=--comment='a b'")
+def cores_used(job):
+    """For each node, how many cores each of its ranks may use, and how many they may use together."""
+    assert wait_for_the_end(job) == "0:0", log(job)
+    told = [json.loads(text) for text in re.findall("^cores (.*)", log(job), re.MULTILINE)]
+    nodes = [[set(cores) for parent, cores in told if parent == node] for node in dict(told)]  # one parent a node
+    return [([len(cores) for cores in ranks], len(set().union(*ranks))) for ranks in nodes]
+
+
+@pytest.mark.parametrize("mpi", [*HYDRAS, "srun"])
+def test_ranks_have_the_cores_of_the_job(cluster_job, ranks_only_tell_their_cores, monkeypatch, mpi):
+    launcher = HYDRAS[mpi].words[0] if mpi in HYDRAS else "srun"
+    monkeypatch.setenv("SRUN_CPUS_PER_TASK", "1")  # as some sites' profiles do
+    shapes = [["--tasks=4"], ["--tasks=2", "--cpus-per-task=2"], ["--tasks=2"]]
+    jobs = [submit(cluster_job, "--nodes=2", f"--launcher={launcher}", *shape) for shape in shapes]
+    full, threaded, half = map(cores_used, jobs)
+    assert [(len(ranks), together) for ranks, together in full] == [(2, 2)] * 2
+    assert threaded == [([2], 2)] * 2 and half == [([1], 1)] * 2
+
+
+@pytest.mark.parametrize("name", ["many-nodes.sh", "gpu.sh"])
+def test_plain_scripts_give_ranks_the_cores_of_the_job(ranks_only_tell_their_cores, tmp_path, monkeypatch, name):
+    (tmp_path / "first.sh").write_text("unset SLURM_NTASKS")  # as in SLURM 23.02.3
+    monkeypatch.setenv("BASH_ENV", str(tmp_path / "first.sh"))
+    job = ask("sbatch", "--parsable", "-N2", "--ntasks-per-node=2", "-c1", SCRIPTS / name)
+    assert cores_used(job) == [([2, 2], 2)] * 2
+
+
+def test_options_beat_the_variables_of_sbatch(cluster_job, ranks_only_tell_their_cores, monkeypatch):
+    for name, value in {"PARTITION": "main", "TIMELIMIT": "5", "ARRAY_INX": "0-3", "ACCOUNT": "lab"}.items():
+        monkeypatch.setenv(f"SBATCH_{name}", value)
+    job = submit(cluster_job, "--tasks=1", "--partition=other", "--time=20")
+    assert [field(job, name) for name in ("Partition", "TimeLimit", "Account")] == ["other", "00:20:00", "lab"]
+    assert cores_used(job) == [([1], 1)]
+
+
+def test_a_job_submitted_from_another_takes_none_of_its_facts(cluster_job, monkeypatch):
+    for name in ("ARRAY_JOB_ID", "CPUS_PER_TASK", "RESTART_COUNT"):
+        monkeypatch.setenv(f"SLURM_{name}", "77777")
+    job = submit(cluster_job, "--tasks=1", "--launcher=sh -c env")
+    assert wait_for_the_end(job) == "0:0" and "SLURM_NTASKS=1" in log(job) and "=77777\n" not in log(job)
+
+
+@pytest.mark.parametrize("mpi", HYDRAS)
+def test_a_warned_job_requeues_and_ends_the_same(cluster_job, uninterrupted, monkeypatch, mpi):
+    for name, value in HYDRAS[mpi].variables.items():
+        monkeypatch.setenv(name, value)
+    launcher = [f"--launcher={Path(FURTHER[mpi].words[0]).with_name('mpirun')}"] if mpi in FURTHER else []
+    job = submit(cluster_job, "--nodes=2", "--tasks=2", "--time=10", "--sbatch=--comment='a b'", *launcher)
     warn(job, "Starting")
     release(job)
     assert wait_for_the_end(job) == "0:0", log(job)
