@@ -16,7 +16,16 @@ from islands.results import file
 
 ISLANDS = [sys.executable, "-m", "islands"]
 _AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}  # Open MPI asks for these
-_NOT_COMPARED = ("job", "starts", "seconds", "elapsed", "history/seconds", "searches/seconds")
+_NOT_COMPARED = (
+    "job",
+    "starts",
+    "seconds",
+    "elapsed",
+    "cpu_seconds",
+    "core_seconds",
+    "history/seconds",
+    "searches/seconds",
+)
 
 
 class Launcher(NamedTuple):

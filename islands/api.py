@@ -31,7 +31,8 @@ def run(
     `source` is a table's path, a job file's path, a job as a mapping, or a frame (pandas, polars or Arrow) that
     includes the target.
     `settings` overrides job keys, as in {"select.size": 10}. Under mpirun every rank must make the same call: the
-    ranks share the work, and each gets the result. Bad input raises InputError.
+    ranks share the work, and each gets the result. Bad input raises InputError. On Ctrl-C or SIGTERM the run saves,
+    and the signal then does what it would have done.
     """
 
     def master(executor: Executor) -> "Result":
@@ -47,4 +48,4 @@ def run(
         path = Path(expanduser(out)) if out else None
         return conduct(job, executor, table=table, out=path, resume=resume, overwrite=overwrite, quiet=quiet)
 
-    return lead(master)
+    return lead(master, pass_on_signals=True)

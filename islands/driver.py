@@ -49,7 +49,8 @@ def _open(job: Settings, table: Table, earlier: file.Tree) -> Books:
     if not earlier:
         return Books(study, splits, [Run()] * len(splits))
     runs = checkpoint.resume(earlier, study, len(splits))
-    return Books(study, splits, runs, earlier["data"]["digest"], earlier["starts"], earlier["elapsed"])
+    times = (earlier[name] for name in ("elapsed", "cpu_seconds", "core_seconds"))
+    return Books(study, splits, runs, earlier["data"]["digest"], earlier["starts"], *times)
 
 
 def check(job: Settings, table: Table, earlier: file.Tree) -> None:
@@ -104,9 +105,9 @@ def checkpoint_gap(running: float, cost: float) -> float:
 class _Checkpoints:
     """Saves a study by the clock, and stops it for a signal or for its time limit."""
 
-    def __init__(self, books: Books, path: Path, started: float) -> None:
-        self._books, self._path, self._started = books, path, started
-        self._earlier_seconds, self._due = books.elapsed, 0.0
+    def __init__(self, books: Books, executor: Executor, path: Path, started: float) -> None:
+        self._books, self._executor, self._path, self._started = books, executor, path, started
+        self._earlier, self._due = (books.elapsed, books.cpu_seconds, books.core_seconds), 0.0
         self._saved = self._work_done()
         self.has_gained = False
 
@@ -118,7 +119,10 @@ class _Checkpoints:
         return bool(self._books.digest and self._books.runs[0].search.epoch)
 
     def save(self, status: str) -> Result:
-        self._books.elapsed = self._earlier_seconds + time.monotonic() - self._started
+        elapsed, cpu_seconds, core_seconds = self._earlier
+        self._books.elapsed = elapsed + time.monotonic() - self._started
+        self._books.cpu_seconds = cpu_seconds + self._executor.cpu_seconds
+        self._books.core_seconds = core_seconds + self._executor.core_seconds
         tree = record(self._books, status)
         file.write(self._path, tree)
         return Result(tree, self._path)
@@ -167,7 +171,7 @@ def conduct(
                 warming.warm(job)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(books, executor, path, bool(earlier))
-            checkpoints = _Checkpoints(books, path, started)
+            checkpoints = _Checkpoints(books, executor, path, started)
             _drive(books, executor, display.hear, checkpoints.tick)
         except halting.Halt as halt:
             if not (checkpoints and checkpoints.can_save) and not earlier:

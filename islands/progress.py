@@ -79,6 +79,12 @@ class Display:
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
             advice = "islands.count" if len(busy) < len(books.runs) else "evaluate.repeats or islands.count"
             self.say(f"{idle:,} ranks will be idle. To use them, raise {advice}")
+        usable = sum(executor.cores[first].usable for first in set(executor.nodes))
+        if usable < executor.allocated and any(cores.is_crowded for cores in executor.cores):
+            self.say(
+                f"Ranks share cores while others are idle: the launcher has bound {executor.ranks:,} ranks to "
+                f"{usable:,} of the {executor.allocated:,} cores that are allocated. See docs/cluster.md"
+            )
 
     def hear(self, number: int) -> None:
         """A run has got further."""

@@ -1,5 +1,6 @@
 """Running plans on the threads of one process. `ranks.MpiExecutor` extends this to other ranks."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -8,10 +9,10 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its BLAS can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
-from islands.parallel.launcher import granted
+from islands.parallel.cores import allocated, survey, usable_cores
 from islands.parallel.plans import Allocation, Plan, Progress, Shared, Task
 from islands.parallel.scheduler import Deliver, Scheduler
-from islands.parallel.threads import Reply, Threads, usable_cores
+from islands.parallel.threads import Reply, Threads
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Shared)
@@ -22,7 +23,8 @@ class Executor:
     def __init__(self) -> None:
         self.rank = 0
         self.nodes = [0]  # for each rank, the first rank of its node
-        self.cores = [min(len(usable_cores()), granted("SLURM_CPUS_ON_NODE"))]  # for each rank, its share of them
+        self.cores = [survey(usable_cores(), [usable_cores()])]  # for each rank
+        self._began, self._cpu_offset = time.monotonic(), -time.process_time()
         self._listen: Callable[[Progress], None] = lambda _: None
         self._configure(1, False, [range(1)])
 
@@ -39,6 +41,20 @@ class Executor:
     def ranks(self) -> int:
         return len(self.nodes)
 
+    @property
+    def allocated(self) -> int:
+        return allocated([self.cores[first] for first in set(self.nodes)])
+
+    @property
+    def cpu_seconds(self) -> float:
+        """What this rank has used since it began, and what other ranks have told it of."""
+        return time.process_time() + self._cpu_offset
+
+    @property
+    def core_seconds(self) -> float:
+        """What all the threads could have used meanwhile."""
+        return min(sum(self.threads), self.allocated) * (time.monotonic() - self._began)
+
     def configure(self, threads: int | str, has_gpu: bool, islands: int) -> None:
         """Divide the ranks into archipelagos, which have a rank for each island. The last takes those left over."""
         firsts = range(0, max(self.ranks // islands, 1) * islands, islands)
@@ -47,7 +63,7 @@ class Executor:
 
     def _configure(self, threads: int | str, has_gpu: bool, archipelagos: list[range]) -> None:
         self.archipelagos = archipelagos
-        self.threads = [threads if isinstance(threads, int) else cores for cores in self.cores]
+        self.threads = [threads if isinstance(threads, int) else cores.own for cores in self.cores]
         self._pool = Threads(self.threads[self.rank], has_gpu)
         self._own = next((ranks for ranks in archipelagos if self.rank in ranks), range(1))
         self._scheduler = Scheduler({rank: self.threads[rank] for rank in self._own}, self._request)

@@ -60,6 +60,13 @@ def on_signals() -> Iterator[None]:
             received.clear()
 
 
+def pass_on(names: list[str]) -> None:
+    """Let signals do what they would have done. The warning, which would kill, goes only to a program's own handler."""
+    for name in dict.fromkeys(names):
+        if name != WARNING or callable(signal.getsignal(signal.Signals[name])):
+            signal.raise_signal(signal.Signals[name])
+
+
 @contextmanager
 def at_once() -> Iterator[None]:
     """For long work that never looks at the flag, and leaves nothing half done: loading and compiling."""

@@ -1,7 +1,6 @@
 """Running the master's part alone, or at the head of the ranks that a launcher started."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from islands.errors import InputError
@@ -10,30 +9,35 @@ from islands.parallel.executor import Executor
 from islands.parallel.launcher import rank_and_size
 
 
-def _outcome(part: Callable[[], Any]) -> Any:
+def _outcome(master: Callable[[Executor], Any], executor: Executor) -> tuple[Any, list[str]]:
+    """The master's value or exception, and the signals that any rank has had."""
     try:
-        with halting.on_signals():  # again, since MPI may have put in handlers of its own
-            return part()
+        value = master(executor)
     except InputError as error:
-        return error
+        value = error
     except halting.Halt as halt:
-        return KeyboardInterrupt(f"Stopped by {halt} before there was anything to save.")
+        value = KeyboardInterrupt(f"Stopped by {halt} before there was anything to save.")
+    return value, halting.received.copy()
 
 
-def lead(master: Callable[[Executor], Any]) -> Any:
+def lead(master: Callable[[Executor], Any], pass_on_signals: bool = False) -> Any:
     """Rank 0 calls `master` while the others work for it. All return its value, or raise its InputError."""
     with halting.on_signals():
         if rank_and_size()[1] == 1:
             with Executor() as executor:
-                outcome = _outcome(partial(master, executor))
+                value, signals = _outcome(master, executor)
         else:
             from islands.parallel.ranks import MpiExecutor
             from islands.parallel.transport import Transport
 
             transport = Transport()
-            with transport.ending_all_on_error(), MpiExecutor(transport) as ranks:
-                outcome = _outcome(ranks.serve if ranks.rank else partial(master, ranks))
+            # Signals again, since MPI may have put in handlers of its own.
+            with transport.ending_all_on_error(), halting.on_signals(), MpiExecutor(transport) as ranks:
+                value, signals = outcome = ranks.serve() if ranks.rank else _outcome(master, ranks)
                 ranks.end(outcome)
-    if isinstance(outcome, InputError | KeyboardInterrupt):
-        raise outcome
-    return outcome
+        signals += halting.received  # those that came while the run ended
+    if pass_on_signals:
+        halting.pass_on(signals)
+    if isinstance(value, InputError | KeyboardInterrupt):
+        raise value
+    return value

@@ -51,10 +51,16 @@ class MpiExecutor(Executor):
         self._awaited[ticket := next(self._tickets)] = deliver
         return self.rank, ticket
 
-    def _reply(self, address: tuple[int, int], value: Any) -> None:
-        self._transport.send(address[0], "reply", address[1], value)
+    def _hand_over_cpu_seconds(self) -> float:
+        """They travel with replies and progress, and so add up on the master without a message of their own."""
+        self._cpu_offset -= (seconds := self.cpu_seconds)
+        return seconds
 
-    def _on_reply(self, ticket: int, value: Any) -> None:
+    def _reply(self, address: tuple[int, int], value: Any) -> None:
+        self._transport.send(address[0], "reply", address[1], value, self._hand_over_cpu_seconds())
+
+    def _on_reply(self, ticket: int, value: Any, cpu_seconds: float) -> None:
+        self._cpu_offset += cpu_seconds
         self._awaited.pop(ticket)(value)
 
     def configure(self, threads: int | str, has_gpu: bool, islands: int) -> None:
@@ -131,10 +137,11 @@ class MpiExecutor(Executor):
 
     def _send_progress(self) -> None:
         if self._unsent:
-            self._transport.send(0, "progress", list(self._unsent.values()))
+            self._transport.send(0, "progress", list(self._unsent.values()), self._hand_over_cpu_seconds())
         self._unsent, self._reported = {}, time.monotonic()
 
-    def _on_progress(self, news: list[Progress]) -> None:
+    def _on_progress(self, news: list[Progress], cpu_seconds: float) -> None:
+        self._cpu_offset += cpu_seconds
         for progress in news:
             self._listen(progress)
 

@@ -1,7 +1,6 @@
 """A process's working threads. Its main thread only coordinates, so it is always free to heed a signal."""
 
 import itertools
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,10 +12,6 @@ from islands.parallel import batching, halting
 from islands.parallel.plans import Task
 
 Reply = Callable[[list[Any]], None]
-
-
-def usable_cores() -> set[int]:
-    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 class Threads:

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError
-from islands.parallel.launcher import fewest_ranks, granted
-from islands.parallel.threads import usable_cores
+from islands.parallel.cores import survey, usable_cores
+from islands.parallel.launcher import fewest_ranks
 
 _PIECE = 1 << 30  # bytes in one broadcast; Open MPI fails above 2 GiB
 
@@ -62,9 +62,7 @@ class Transport:
         self._sent, self._received = np.zeros(self._world.size, np.int64), 0
         self.rank = self._world.rank
         node, cores = self._world.Split_type(self._mpi.COMM_TYPE_SHARED), usable_cores()
-        rivals = sum(bool(cores & theirs) for theirs in node.allgather(cores))
-        shares = len(cores) // rivals, granted("SLURM_CPUS_ON_NODE") // node.size, granted("SLURM_CPUS_PER_TASK")
-        facts = self._world.allgather((node.bcast(self.rank), max(1, min(shares))))
+        facts = self._world.allgather((node.bcast(self.rank), survey(cores, node.allgather(cores))))
         self.nodes, self.cores = map(list, zip(*facts, strict=True))
         self.node_file = self._open_together(node)
         node.free()

@@ -37,6 +37,8 @@ class Books:
     digest: str = ""  # of the table
     starts: Tree = field(default_factory=dict)
     elapsed: float = 0.0  # seconds, over all starts
+    cpu_seconds: float = 0.0  # used by all ranks, over all starts
+    core_seconds: float = 0.0  # that they could have used
 
     @property
     def folds(self) -> list[int]:
@@ -179,6 +181,8 @@ def record(books: Books, status: str) -> Tree:
         "status": status,
         "progress": share_done(study, runs),
         "elapsed": books.elapsed,
+        "cpu_seconds": books.cpu_seconds,
+        "core_seconds": books.core_seconds,
         "job": study.settings.model_dump_json(),
         "seconds": float(tree["searches"]["seconds"].sum()),
         "evaluations": float(evaluations.sum()),

@@ -68,6 +68,7 @@ def as_json(result: Tables) -> str:
         "evaluations": round(result.evaluations),
         "seconds": result.seconds,
         "elapsed": result.elapsed,
+        "core_use": result.core_use,
         "islands": result.islands.round({"evaluations": 0}).astype({"evaluations": int}).to_dict("records"),
         "findings": {name: table.to_dict("records") for name, table in result.findings.items()},
         "notes": result.notes,
@@ -185,7 +186,8 @@ def stability_sentence(result: Tables) -> str:
 
 def effort_sentence(result: Tables) -> str:
     islands, subsets = counted(len(result.islands), "island"), counted(round(result.evaluations), "subset")
-    return f"{islands} scored {subsets} in {duration(result.elapsed)}."
+    use = "" if result.core_use is None else f", using {result.core_use:.0%} of the cores' time"
+    return f"{islands} scored {subsets} in {duration(result.elapsed)}{use}."
 
 
 def _features(result: Tables) -> str:

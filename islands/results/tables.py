@@ -28,6 +28,8 @@ class Tables:
         self.job: dict[str, Any] = json.loads(tree["job"])
         self.seconds: float = tree["seconds"]
         self.elapsed: float = tree["elapsed"]
+        used, offered = tree["cpu_seconds"], tree["core_seconds"]
+        self.core_use: float | None = min(used / offered, 1.0) if offered else None  # format 1 did not record it
         self.progress: float = tree["progress"]
         self.evaluations: float = tree["evaluations"]
         self.stability: float = tree["stability"]

@@ -27,4 +27,5 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
         share = float(epochs.sum() / (epochs.sum() + left))
     if "model" in tree:
         tree = tree | {"model": tree["model"] | {"reading": {"transform": job["data"]["transform"]}}}
-    return tree | {"progress": share, "elapsed": tree["seconds"]} | _without_intervals(tree)
+    times = {"elapsed": tree["seconds"], "cpu_seconds": 0.0, "core_seconds": 0.0}
+    return tree | {"progress": share} | times | _without_intervals(tree)

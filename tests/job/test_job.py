@@ -105,3 +105,8 @@ def test_a_written_job_reads_back_the_same(tmp_path, path):
 def test_every_key_is_documented():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert [key for key in job_keys() if f"`{key}`" not in manual and f"`{key.rpartition('.')[2]}`" not in manual] == []
+
+
+def test_a_gpu_that_no_island_would_use_is_refused():
+    with pytest.raises(InputError, match="A GPU scores only elm"):
+        make_job("table.csv", {"device": "gpu", "islands.kinds": ["swarm", "elm"], "islands.count": 1, "referee": "svm"})

@@ -10,14 +10,13 @@ from pathlib import Path
 
 import pytest
 from cluster_support import finish, require
-from launching import ISLANDS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences
+from launching import ISLANDS, LAUNCHERS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences
 
 from islands import load, run
 from islands.parallel.executor import Executor
 from islands.parallel.launcher import rank_and_size
 
 PROGRAMS = [sys.executable, Path(__file__).parents[1] / "support/rank_programs.py"]
-LAUNCHERS = {"mpich": MPICH, "open-mpi": OPEN_MPI, "two-hosts": TWO_HOSTS}
 
 
 @pytest.fixture(params=LAUNCHERS)

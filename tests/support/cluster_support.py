@@ -9,6 +9,8 @@ from launching import small_job
 
 from islands import run
 
+SHORT = ["--set=budget.epochs=1", "--set=evaluate.folds=0", "--set=islands.kinds=[elm]"]
+
 
 def require(*programs):
     """A machine without them skips the test, but CI must not."""
