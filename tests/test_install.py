@@ -113,3 +113,13 @@ def test_a_new_installation_does_not_load_the_old_one_s_kernels(read_only, tmp_p
         os.utime(tmp_path / "islands/__init__.py", (installed, installed))
         said = ask(*read_only)
         assert said.startswith("Compiling") and said.endswith("compiled 2")
+
+
+def test_kernels_of_an_older_version_may_name_types_that_are_gone(read_only, tmp_path):
+    for name in ("Old", "New"):
+        (tmp_path / "records.py").write_text(f"import collections\n{name} = collections.namedtuple('{name}', 'x')\n")
+        read_only[1].write_text(
+            f"from records import {name}\n"
+            + KERNELS.replace("inner(x)\n", "inner(x.x)\n").replace("(20)", f"({name}(20))")
+        )
+        assert ask(*read_only).endswith("gave 42 and compiled 2")

@@ -48,8 +48,11 @@ class _Cache(FunctionCache):
     turn: ExitStack
 
     def load_overload(self, *key: Any) -> Any:
-        if found := super().load_overload(*key):
-            return found
+        try:
+            if found := super().load_overload(*key):
+                return found
+        except (AttributeError, ImportError):  # numba reads an old index, which may name types that have since moved
+            self.flush()
         from filelock import FileLock
 
         _announce("Compiling, which takes a minute or so. Later runs need not")
