@@ -109,4 +109,6 @@ def test_every_key_is_documented():
 
 def test_a_gpu_that_no_island_would_use_is_refused():
     with pytest.raises(InputError, match="A GPU scores only elm"):
-        make_job("table.csv", {"device": "gpu", "islands.kinds": ["swarm", "elm"], "islands.count": 1, "referee": "svm"})
+        make_job(
+            "table.csv", {"device": "gpu", "islands.kinds": ["swarm", "elm"], "islands.count": 1, "referee": "graph"}
+        )

@@ -67,3 +67,12 @@ def test_programs_are_kept_at_several_costs_for_one_size(clinic, tmp_path):
     settings = {"islands": {"kinds": "gpp", "count": 1}, "referee": "program", "evaluate.folds": 0, "budget.epochs": 1}
     front = run(clinic, settings=settings, out=tmp_path / "result.h5", quiet=True).front
     assert (front["size"] == 1).sum() >= 4
+
+
+def test_a_kind_that_gets_no_island_takes_no_work_from_the_others(clinic, tmp_path):
+    settings = {"islands.count": 1, "evaluate.folds": 0, "budget.epochs": 2}
+    alone, beside = (
+        run(clinic, settings=settings | {"islands.kinds": kinds}, out=tmp_path / f"{len(kinds)}.h5", quiet=True)
+        for kinds in (["swarm"], ["swarm", "elm"])
+    )
+    assert alone.evaluations == beside.evaluations

@@ -50,8 +50,9 @@ def signalled(job, out, name, handling):
         threading.Thread(target=send, daemon=True).start()
     default = signal.default_int_handler if name == "SIGINT" else signal.SIG_DFL
     signal.signal(signal.Signals[name], default if handling == "default" else lambda *_: events.append("handled"))
+    settings = {"budget.epochs": 10_000, "threads": 1, "islands.kinds": ["elm"]}
     try:
-        events.append(islands.run(job, out=out, settings={"budget.epochs": 10_000, "threads": 1}, quiet=True).status)
+        events.append(islands.run(job, out=out, settings=settings, quiet=True).status)
     except KeyboardInterrupt:
         events.append("interrupted")
     Path(f"{out}.{rank}").write_text(" ".join(events))
