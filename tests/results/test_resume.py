@@ -13,6 +13,7 @@ import pytest
 from launching import differences
 
 from islands import InputError, driver, load, run
+from islands.cli import main
 from islands.job.schema import make_job
 from islands.models import classifier, elm
 from islands.parallel import halting
@@ -106,11 +107,11 @@ def test_a_signal_ends_a_model_fit(cluster_job, uninterrupted, out, monkeypatch)
     assert start(cluster_job, out, model="elm").has_model
 
 
-def test_ctrl_c_while_loading_stops_at_once(cluster_job, out, monkeypatch):
+def test_ctrl_c_while_loading_stops_at_once(cluster_job, out, monkeypatch, capsys):
     signal_at(monkeypatch, driver, "read_table", signal.SIGINT)
     opened = signal_at(monkeypatch, driver, "new_study", None, call=0)
-    with pytest.raises(KeyboardInterrupt, match="SIGINT before there was anything to save"):
-        run(cluster_job, out=out)
+    assert main(["run", str(cluster_job), f"--out={out}"]) == 1
+    assert "SIGINT before there was anything to save" in capsys.readouterr().err
     assert not opened and not list(out.parent.iterdir())
 
 

@@ -174,7 +174,7 @@ def test_a_study_repeats_itself_on_other_threads_and_after_a_stop(cluster_job, t
 
     def stop_once_saved(requests):
         if out.exists():
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(signal.SIGUSR1)
         return serve(requests)
 
     with monkeypatch.context() as patch:
