@@ -17,6 +17,7 @@ from islands.search.subsets import cost_of
 # Modelled work: for a child, a slot and a live sub-instruction; and for each row, to run one and to mark a class.
 _CHILD_WORK, _SLOT_WORK, _LIVE_WORK = 15_000, 75, 1270
 _OPERATION_WORK, _CLASS_WORK = 2.9, 6.8
+_WIDEST = 48  # rows are counted in vectors of AVX-512, which every narrower vector divides
 TALLY = np.dtype(
     [
         ("work", float),
@@ -128,6 +129,7 @@ def evolve(
     """Breed until the tally's work reaches `until`. `best` gets the best program for each rung of cost."""
     tally, (programs, fitness), live = tallies[0], population, machine.live
     child = programs[0].copy()
+    rows = -(-machine.rows // _WIDEST) * _WIDEST
     while tally.work < until or tally.scored < len(fitness):
         if tally.stale >= rules.patience:
             programs[:], fitness[:], tally.stale, tally.record = 0, np.inf, 0, np.inf
@@ -159,7 +161,7 @@ def evolve(
         fitting, validation = mark(machine, marks)
         tally.programs += 1
         tally.operations += count
-        tally.work += _LIVE_WORK * count + machine.rows * (_OPERATION_WORK * count + _CLASS_WORK * machine.outputs)
+        tally.work += _LIVE_WORK * count + rows * (_OPERATION_WORK * count + _CLASS_WORK * machine.outputs)
         loss = fitting + rules.penalty * max(0.0, validation - fitting) + charge(machine, count, rules.charges)
         rung = 0
         while rules.rungs[rung] < cost:

@@ -27,22 +27,18 @@ def deal_folds(problem: Problem, seed: int) -> State:
     shape = (folds,) * repeats  # a pattern is a fold from each repeat
     testers = np.indices(shape).reshape(repeats, -1).T + folds * np.arange(repeats)
     trains = (testers[:, :, None] != np.arange(folds * repeats)).all(axis=1)
-    rates, targets = kernel.lanes_for(trains, len(problem.target.classes.weights), outputs)
     patterns = np.repeat(np.ravel_multi_index(tuple(dealt), shape), sizes).astype(np.int32)
-    return {"patterns": patterns, "testers": np.ascontiguousarray(testers), "rates": rates, "targets": targets}
+    return {"patterns": patterns, "testers": np.ascontiguousarray(testers), "trains": trains}
 
 
 class PerceptronObjective(Objective):
     def __init__(self, problem: Problem, rows: range, folds: State, settings: PerceptronSettings) -> None:
         self.problem, self.rows, self.testers, self.margin = problem, rows, folds["testers"], settings.margin
-        labels, patterns = (
-            problem.target.classes.labels[rows.start : rows.stop],
-            folds["patterns"][rows.start : rows.stop],
-        )
-        self.lessons = kernel.Lessons(
-            labels, patterns, folds["rates"], folds["targets"], problem.target.classes.weights, settings.passes
-        )
+        (labels, weights), own = problem.target.classes, slice(rows.start, rows.stop)
         self.outputs = problem.target.outputs
+        # Lanes are laid out here, since the rank that dealt the folds may have narrower registers.
+        rates, targets = kernel.lanes_for(folds["trains"], len(weights), self.outputs)
+        self.lessons = kernel.Lessons(labels[own], folds["patterns"][own], rates, targets, weights, settings.passes)
         vectors = -(-(int(self.testers.max()) + 1) * self.outputs // _LANES)
         self._steps = len(rows) * (settings.passes + 1) * vectors  # testing costs about a pass
 
