@@ -11,7 +11,7 @@ set -x
 python speed.py --data "$data"
 python race.py --data "$data"
 python commands.py --data "$data"
-python balance.py --data "$data" --repeats 5
+python libraries.py --data "$data"
 python growth.py
 
 : selection.md

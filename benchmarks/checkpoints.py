@@ -9,8 +9,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from islands import driver as runner
-from islands import run
+from islands import driver, run
 from islands.job.schema import parse_assignment
 
 
@@ -22,7 +21,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("table        run s  checkpoints  their s  share  file kB")
     for name in arguments.names:
-        spy = mock.patch.object(runner, "checkpoint_gap", wraps=runner.checkpoint_gap)  # it is told each one's cost
+        spy = mock.patch.object(driver, "checkpoint_gap", wraps=driver.checkpoint_gap)  # it is told each one's cost
         with tempfile.TemporaryDirectory() as folder, spy as gap:
             settings, out = dict(map(parse_assignment, arguments.set)), Path(folder, "result.h5")
             started = time.monotonic()

@@ -9,14 +9,13 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from islands.study.selection import select
+from searching import last_state, search_for
 from selection import EIGHT, MICROARRAYS, board, ours
 from threadpoolctl import threadpool_limits
 
-from islands.io.read import read_table
-from islands.job.schema import make_job
 from islands.methods.kinds import KINDS
 from islands.prepare import relevance
+from islands.prepare.problem import Problem
 
 EQUAL_WORK = {"budget.epochs": 10, "budget.patience": None}
 ARCHIPELAGOS: dict[str, dict[str, Any]] = {
@@ -49,14 +48,16 @@ def fronts(folder: Path) -> None:
     points: Counter[str] = Counter()
     for name in EIGHT:
         for seed in (0, 1):
-            job = make_job(folder / f"{name}.csv.gz", {"islands.kinds": KINDS, "islands.count": 15, "seed": seed})
-            points.update(KINDS[point.island % len(KINDS)] for point in select(read_table(job.data), job)[1])
+            search = search_for(
+                folder / f"{name}.csv.gz", {"islands.kinds": list(KINDS), "islands.count": 15, "seed": seed}
+            )
+            points.update(list(KINDS)[point.island % len(KINDS)] for point in last_state(search).front)
     print(", ".join(f"{kind} {points[kind] / points.total():.0%}" for kind in KINDS), f"of {points.total()} points")
 
 
 def _without_trees(*arguments: Any) -> list[str]:
-    def by_f_test(columns: Any, labels: np.ndarray, weights: np.ndarray, features: np.ndarray, _: int) -> np.ndarray:
-        return relevance.f_test(columns, labels, weights)[features] ** 2
+    def by_f_test(problem: Problem, features: np.ndarray, _: int) -> np.ndarray:
+        return problem.relevance[features] ** 2
 
     with patch.object(relevance, "_tree_importance", by_f_test):
         return ours({}, *arguments)

@@ -5,23 +5,17 @@ python benchmarks/costs.py --data FOLDER [front] [speed]
 
 import argparse
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from islands.methods.berth import Task
-from islands.study.selection import prepare
+from searching import last_state, scored, search_for, states
 from sklearn import config_context
 from sklearn.linear_model import SGDClassifier
 
 from islands.archipelago.island import referee_of
-from islands.archipelago.loop import Voyage, sail
-from islands.io.read import read_table
-from islands.job.constraints import constrain
-from islands.job.schema import make_job
-from islands.parallel.executor import Crew
+from islands.methods.method import Search
 from islands.prepare.problem import gather
 from islands.search import exhaustive
 from islands.search.subsets import costs, undominated
@@ -33,18 +27,6 @@ SIZES = {"cleveland": 6, "ionosphere": 17, "spambase": 28, "colon": 20}
 FOLDS = 8
 
 
-def task_for(path: Path, settings: dict[str, Any]) -> Task:
-    job = make_job(path, ONE_ISLAND, settings)
-    table = read_table(job.data)
-    return prepare(table, np.arange(len(table.labels)), job, constrain(table, job), 0).task
-
-
-def voyages(task: Task) -> Iterator[tuple[float, Voyage]]:
-    """After each epoch, with the subsets scored so far. Repeats and the referee's count too."""
-    for voyage in sail(task, Voyage(), Crew(1)):
-        yield sum(step.evaluations for step in voyage.history), voyage
-
-
 def hypervolume(prices: np.ndarray, losses: np.ndarray, dearest: float, worst: float) -> float:
     best = undominated(prices, losses)
     return float(np.diff(prices[best], append=dearest) @ np.maximum(worst - losses[best], 0))
@@ -53,15 +35,17 @@ def hypervolume(prices: np.ndarray, losses: np.ndarray, dearest: float, worst: f
 def shares_of_exact(folder: Path, seed: int, survival: str | None) -> list[float]:
     """Against chance, and against the exact front's worst loss. Without a survival, subsets are drawn at random."""
     settings = {"data.costs": folder / "cleveland.costs.csv", "budget.epochs": 1000, "budget.patience": None}
-    task = task_for(folder / "cleveland.csv.gz", settings | {"seed": seed, "perceptron.survival": survival or "front"})
-    every = exhaustive.share(task.space, 0, 1)
-    prices, losses = costs(task.space.prices, every), referee_of(task)(every)
+    search = search_for(
+        folder / "cleveland.csv.gz", ONE_ISLAND, settings | {"seed": seed, "perceptron.survival": survival or "front"}
+    )
+    every = exhaustive.share(search.space, 0, 1)
+    prices, losses = costs(search.space.prices, every), referee_of(search)(every)
     drawn = np.random.default_rng(seed).choice(len(every), ALLOWANCE, replace=False)
     found = np.array([prices[drawn], losses[drawn]])
-    for scored, voyage in voyages(task) if survival else ():
-        if scored > ALLOWANCE:
+    for state in states(search) if survival else ():
+        if scored(state) > ALLOWANCE:
             break
-        found = np.array([(point.cost, point.loss) for point in voyage.front]).T
+        found = np.array([(point.cost, point.loss) for point in state.front]).T
     corners = [(prices.max(), worst) for worst in (CHANCE, losses[undominated(prices, losses)[0]])]
     return [hypervolume(found[0], found[1], *corner) / hypervolume(prices, losses, *corner) for corner in corners]
 
@@ -90,8 +74,8 @@ def sklearn_loop(x: np.ndarray, y: np.ndarray, size: int) -> float:
     return 1
 
 
-def whole_search(task: Task) -> float:
-    return [scored for scored, _ in voyages(task)][-1]
+def whole_search(search: Search) -> float:
+    return scored(last_state(search))
 
 
 def rate(count: Callable[[], float]) -> float:
@@ -105,10 +89,13 @@ def rate(count: Callable[[], float]) -> float:
 def speed(folder: Path) -> None:
     print(f"Subsets cross-validated per CPU second\n{'':<20}{'islands':>10}{'scikit-learn':>14}{'ratio':>8}")
     for name, size in SIZES.items():
-        task = task_for(folder / f"{name}.csv.gz", {"select.size": size})
-        problem = task.problem
-        x = gather(problem.columns, np.arange(len(problem.relevance)), 0, len(problem.labels)).T
-        ours, theirs = rate(partial(whole_search, task)), rate(partial(sklearn_loop, x, problem.labels, size))
+        search = search_for(folder / f"{name}.csv.gz", ONE_ISLAND, {"select.size": size})
+        problem = search.problem
+        x = gather(problem.columns, np.arange(len(problem.relevance)), 0, len(problem.target)).T
+        ours, theirs = (
+            rate(partial(whole_search, search)),
+            rate(partial(sklearn_loop, x, problem.target.classes.labels, size)),
+        )
         print(f"{f'{name}, {size}':<20}{ours:>10,.0f}{theirs:>14,.0f}{ours / theirs:>8.0f}")
 
 

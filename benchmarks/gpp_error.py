@@ -8,20 +8,18 @@ import time
 from pathlib import Path
 
 import numpy as np
-from islands.study.selection import choose, prepare
+from searching import answer
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.loop import Voyage, sail
-from islands.compiled.randomness import derive
 from islands.io.read import read_table
-from islands.job.constraints import constrain
 from islands.job.schema import make_job, parse_assignment
 from islands.models.program.code import measure
-from islands.parallel.executor import Crew
-from islands.prepare.folds import outer_folds
+from islands.parallel.plans import run_here
 from islands.prepare.preparation import dense
 from islands.settings import Settings
 from islands.study.assessment import fit_predictor
+from islands.study.plan import new_study, splits_of
+from islands.study.preparation import prepare
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 PAPER = {"bcw": 3.9, "bld": 31.7, "pid": 24.5, "hea": 18.9, "vot": 4.6}
@@ -32,17 +30,15 @@ def cross_validate(job: Settings) -> np.ndarray:
 
     The folds and searches are those of `islands run`, which would also fit the baselines.
     """
-    table, figures = read_table(job.data), []
-    seeds = [derive(job.seed, "folds", repeat) for repeat in range(job.evaluate.repeats)]
-    for fold, (train, test) in enumerate(outer_folds(table, job.evaluate.folds, seeds), 1):
-        selection = prepare(table, train, job, constrain(table, job), fold)
-        *_, voyage = sail(selection.task, Voyage(), Crew(1))
-        point = choose(selection.task, voyage.front)
-        predictor = fit_predictor(table, selection, point.subset, point.payload)
+    study, figures = new_study(table := read_table(job.data), job), []
+    for number, (train, test) in enumerate(splits_of(study)[1:], 1):
+        fold = run_here(prepare(study, train, number))
+        point = answer(fold.search)
+        predictor = run_here(fit_predictor(study, fold, point.subset, point.payload))
         wrong = predictor(dense(table, np.arange(len(table.labels)), np.array(point.subset)))[0] != table.labels
         sizes = len(point.subset), *measure(predictor.classifier.arrays["program"])
         figures.append((wrong[test].sum(), len(test), 100 * wrong[train].mean(), *sizes))
-    return np.reshape(figures, (len(seeds), job.evaluate.folds, -1))
+    return np.reshape(figures, (job.evaluate.repeats, job.evaluate.folds, -1))
 
 
 def main() -> None:

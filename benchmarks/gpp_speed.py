@@ -10,8 +10,8 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from islands.study.selection import select
 from pyoperon.sklearn import SymbolicRegressor
+from searching import answer, search_in
 from threadpoolctl import threadpool_limits
 
 from islands.io.read import read_table
@@ -19,22 +19,24 @@ from islands.io.table import Table
 from islands.job.schema import make_job
 from islands.methods.gpp import island
 from islands.settings import Settings
+from islands.study.plan import new_study
 
 JOB = Path(__file__).parent.parent / "jobs" / "gpp.yaml"
 
 
 def ours(table: Table, job: Settings) -> tuple[float, float]:
     """Operations x rows, and seconds. Preparation, breeding and the referee are timed, but add no operations."""
-    epoch, counts = island.epoch, []
+    evolve, counts = island.evolve, []
 
-    def counted(*arguments: Any) -> Any:
-        harvest, effort = epoch(*arguments)
-        counts.append(effort.operations)
-        return harvest, effort
+    def counted(*arguments: Any) -> None:
+        tally, rows = arguments[-3][0], bench.call_args.args[2]
+        before = int(tally["operations"])
+        evolve(*arguments)
+        counts.append((int(tally["operations"]) - before) * len(rows))
 
-    with patch.object(island, "epoch", counted):
+    with patch.object(island, "evolve", counted), patch.object(island, "_bench", wraps=island._bench) as bench:
         started = time.process_time()
-        select(table, job)
+        answer(search_in(new_study(table, job)))
         return sum(counts), time.process_time() - started
 
 

@@ -13,9 +13,10 @@ import pandas as pd
 
 from islands import Result, run
 from islands.job.schema import parse_assignment
-from islands.methods.kinds import KINDS, MODELS, REFEREES
+from islands.methods.kinds import KINDS
 
 PLANTED = 4
+MODELS = {"elm": "elm", "swarm": "svm", "coevolution": "rules", "perceptron": "perceptron", "gpp": "program"}
 # A fixed number of epochs, so that no size gains by stopping early.
 STUDY = {"islands.count": 4, "budget.epochs": 8, "budget.patience": None, "evaluate.folds": 2, "threads": 1}
 
@@ -31,8 +32,7 @@ def planted(rows: int, columns: int) -> pd.DataFrame:
 
 
 def own_job(kind: str) -> dict[str, Any]:
-    referee, model = (next(name for name in table if table[name] == kind) for table in (REFEREES, MODELS))
-    return {"islands.kinds": kind, "referee": referee, "model": model}
+    return {"islands.kinds": kind, "referee": KINDS[kind].referee, "model": MODELS[kind]}
 
 
 def measure(study: Callable[[], Result]) -> tuple[float, float, Result]:

@@ -9,19 +9,22 @@ Each of those is otherwise a copy of another row, so 37 is the core.
 import argparse
 import time
 from functools import partial
-from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from islands.archipelago.warming import warm
-from islands.methods.ranks import Work
+from searching import last_state, search_in
 
-from islands.archipelago.loop import Voyage, sail
 from islands.io.table import Table
-from islands.job.constraints import constrain
 from islands.job.schema import make_job
+from islands.methods.coevolution import reducts
+from islands.methods.coevolution.mapreduce import Verdict, check
 from islands.methods.coevolution.reducts import CORE
-from islands.parallel.executor import Crew
+from islands.methods.method import Search
+from islands.parallel.executor import Executor
 from islands.parallel.launch import lead
+from islands.parallel.plans import Plan, Task
+from islands.study.plan import new_study
+from islands.study.warming import warm
 
 COMMON, RARE = [3, 11, 19, 27, 31], 37
 
@@ -36,25 +39,31 @@ def generate(rows: int) -> Table:
     return Table(codes.T.astype(np.float32), list(map(str, range(40))), {}, labels.astype(int), ["0", "1"], 1, "class")
 
 
-def master(rows: int, crew: Crew) -> None:
-    from islands.study.selection import prepare
+def covered(starts: np.ndarray, ends: np.ndarray) -> float:
+    """The seconds in which any of these steps ran, for ascending ends. Some run side by side."""
+    firsts = np.minimum.accumulate(starts[::-1])[::-1]
+    return float(np.sum(ends - np.maximum(firsts, np.append(-np.inf, ends)[:-1])))
 
-    job = make_job({"islands.kinds": ["coevolution"], "referee": "rough", "select.enumerate": False, "threads": 1})
-    table, everywhere, steps, crew.threads = generate(rows), crew.everywhere, [], 1
-    warm(job, crew)
 
-    def timed(work: Work, common: Any) -> list[Any]:
-        started, answers = time.perf_counter(), everywhere(work, common)
-        steps.append((np.count_nonzero(common[0] >= 0), time.perf_counter() - started))
-        return answers
+def master(rows: int, executor: Executor) -> None:
+    job = make_job({"islands.kinds": ["coevolution"], "referee": "rough", "select.enumerate": False})
+    executor.configure(1, False, job.islands.total)
+    executor.on_every_rank([Task(warm, (job,))] * executor.ranks)
+    search, spans = search_in(new_study(generate(rows), job)), []
 
-    crew.everywhere = timed
-    *_, voyage = sail(prepare(table, np.arange(rows), job, constrain(table, job), 0).task, Voyage(), crew)
-    best, notice, (sizes, seconds) = voyage.front[-1], voyage.notices["coevolution"], np.array(steps).T
-    print(f"{crew.ranks} rank(s): {best.subset}, loss {best.loss}; the true reduct is {(*COMMON, RARE)}")
-    print(f"core {notice.get(CORE)}; {len(notice['refuters'])} refuting rows; {voyage.epoch} epochs")
+    def timed(search: Search, subset: np.ndarray, *more: bool) -> Plan[Verdict]:
+        started = time.perf_counter()
+        verdict = yield from check(search, subset, *more)
+        spans.append((np.count_nonzero(subset >= 0), started, time.perf_counter()))
+        return verdict
+
+    with patch.object(reducts, "check", timed):
+        state = last_state(search, executor)
+    best, notice, (sizes, starts, ends) = state.front[-1], state.notices["coevolution"], np.array(spans).T
+    print(f"{executor.ranks} rank(s): {best.subset}, loss {best.loss}; the true reduct is {(*COMMON, RARE)}")
+    print(f"core {notice.get(CORE)}; {len(notice['refuters'])} refuting rows; {state.epoch} epochs")
     for name, own in (("nominees", sizes <= 30), ("core", sizes > 30), ("all", sizes > 0)):
-        print(f"MapReduce, {name}: {own.sum()} steps in {seconds[own].sum():.2f} s")
+        print(f"MapReduce, {name}: {own.sum()} steps in {covered(starts[own], ends[own]):.2f} s")
 
 
 if __name__ == "__main__":

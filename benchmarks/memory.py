@@ -10,29 +10,34 @@ import tempfile
 import time
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
 from launching import ISLANDS, MPICH, TWO_HOSTS, ranks_of
 
-from islands.parallel.executor import Crew
+from islands.parallel.executor import Executor
 from islands.parallel.launch import lead
+from islands.parallel.plans import Shared, Task
 
 RANKS = 8
 
 
-def checksum(shared: np.ndarray, *_: Any) -> int:
-    return zlib.crc32(shared)
+@dataclass(frozen=True)
+class Large(Shared):
+    values: np.ndarray
 
 
-def send_large(crew: Crew) -> None:
-    table = np.arange(2**28 + 2**24)
-    crew.share(table)
-    if crew.everywhere(checksum, None) != [checksum(table)] * 2:
+def checksum(large: Large) -> int:
+    return zlib.crc32(large.values)
+
+
+def send_large(executor: Executor) -> None:
+    large = Large(np.arange(2**28 + 2**24))
+    if executor.on_every_rank([Task(checksum, (executor.share(large),))] * 2) != [checksum(large)] * 2:
         sys.exit("The second host's copy differs.")
-    print(f"{table.nbytes / 2**30:.2f} GiB reached the second host unchanged")
+    print(f"{large.values.nbytes / 2**30:.2f} GiB reached the second host unchanged")
 
 
 def write_table(path: Path, rows: int, columns: int) -> int:

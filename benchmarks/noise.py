@@ -11,26 +11,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from islands.methods.berth import Task
-from islands.study.selection import choose, prepare
 from scipy import sparse
+from searching import answer
 
-from islands.archipelago.loop import Voyage, sail
 from islands.compiled.randomness import stream
 from islands.io.read import read_table
 from islands.io.table import Table
-from islands.job.constraints import constrain
 from islands.job.schema import make_job, parse_assignment
 from islands.methods.coevolution import decisions
 from islands.methods.coevolution.neighbourhood import walk
+from islands.methods.method import Search
 from islands.models.rules import model
-from islands.parallel.executor import Crew
+from islands.parallel.plans import run_here
 from islands.prepare.folds import outer_folds
 from islands.prepare.preparation import dense
 from islands.search.space import unit_prices
 from islands.search.subsets import pack, unpack
 from islands.settings import Settings
 from islands.study.assessment import fit_predictor
+from islands.study.plan import new_study
+from islands.study.preparation import prepare
 
 JOB = Path(__file__).parents[1] / "jobs" / "ccaemr.yaml"
 
@@ -47,31 +47,31 @@ def with_noise(table: Table, rate: float, random: np.random.Generator) -> Table:
     return replace(table, values=sparse.hstack(pieces, "csc") if sparse.issparse(table.values) else np.hstack(pieces))
 
 
-def greedy(task: Task) -> tuple[int, ...]:
+def greedy(search: Search) -> tuple[int, ...]:
     """Add the attribute that lowers the Gini impurity most for its price, and then drop those not needed."""
-    reach = decisions.attributes_of(task)
-    space = task.space._replace(most=len(reach))
-    trail = walk(decisions.decisions_of(task), space, pack([()], space)[0], space.most, reach, 0.0, stream(0))
+    reach = decisions.attributes_of(search)
+    space = search.space._replace(most=len(reach))
+    trail = walk(decisions.decisions_of(search), space, pack([()], space)[0], space.most, reach, 0.0, stream(0))
     return unpack(trail.subsets[1 + trail.losses[1:].argmin()])
 
 
-def ours(task: Task) -> tuple[int, ...]:
-    *_, voyage = sail(task, Voyage(), Crew(1))
-    return choose(task, voyage.front).subset
+def ours(search: Search) -> tuple[int, ...]:
+    return answer(search).subset
 
 
 def trial(table: Table, job: Settings) -> Iterator[dict]:
-    for fold, (train, test) in enumerate(outer_folds(table, job.evaluate.folds, [job.seed]), 1):
-        selection = prepare(table, train, job, constrain(table, job), fold)
-        unpriced = selection.task.space._replace(prices=unit_prices(len(table.names)))
-        for method, search, task in (
-            ("islands", ours, selection.task),
-            ("greedy", greedy, selection.task._replace(space=unpriced)),
-            ("priced greedy", greedy, selection.task),
+    study = new_study(table, job)
+    for number, (train, test) in enumerate(outer_folds(table, job.evaluate.folds, [job.seed]), 1):
+        fold = run_here(prepare(study, train, number))
+        unpriced = fold.search.space._replace(prices=unit_prices(len(table.names)))
+        for method, select, search in (
+            ("islands", ours, fold.search),
+            ("greedy", greedy, replace(fold.search, space=unpriced)),
+            ("priced greedy", greedy, fold.search),
         ):
             started = time.process_time()
-            subset = search(task)
-            seconds, rules = time.process_time() - started, fit_predictor(table, selection, subset, ())
+            subset = select(search)
+            seconds, rules = time.process_time() - started, run_here(fit_predictor(study, fold, subset))
             figures = model.figures(rules.classifier.arrays, dense(table, test, np.array(subset)), table.labels[test])
             means = {name: losses.mean() for name, losses in figures.items()}
             yield {"method": method, **means, "size": len(subset), "seconds": seconds}

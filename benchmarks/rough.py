@@ -12,34 +12,28 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from islands.study.selection import select
+from searching import answer, search_for, search_in
 
 from islands.io.read import read_table
-from islands.io.table import Table
 from islands.job.schema import make_job, parse_assignment
 from islands.methods.coevolution.counting import score
 from islands.methods.coevolution.decisions import attributes_of, decisions_of
-from islands.settings import Settings
+from islands.study.plan import new_study
 
 SETS = ("mushroom", "zoo", "lymphography", "tic-tac-toe", "vot", "soybean-large", "chess", "splice")
 ROUGH = {"islands.kinds": ["coevolution"], "referee": "rough", "select.enumerate": False, "threads": 1}
-
-
-def load(folder: Path, name: str, overrides: dict) -> tuple[Table, Settings]:
-    job = make_job(folder / f"{name}.csv.gz", ROUGH, overrides)
-    return read_table(job.data), job
 
 
 def speed(folder: Path, overrides: dict) -> None:
     from skrough.rough import get_gamma_value
 
     for name, size in (("mushroom", 5), ("splice", 10)):
-        task = select(*load(folder, name, overrides | {"budget.epochs": 1, "islands.count": 1}))[0].task
-        table, random = decisions_of(task), np.random.default_rng(0)
+        search = search_for(folder / f"{name}.csv.gz", ROUGH, overrides)
+        table, random = decisions_of(search), np.random.default_rng(0)
         x, rows = np.asfortranarray(table.codes.T, np.int64), len(table.labels)  # the layout that suits it best
         theirs, seconds = partial(get_gamma_value, x, table.arity, table.labels.astype(int), table.classes), []
         for _ in range(30):
-            subset = np.sort(random.choice(attributes_of(task), size, replace=False))
+            subset = np.sort(random.choice(attributes_of(search), size, replace=False))
             calls = partial(score, table, subset[None], rows), partial(theirs, table.place[subset].astype(int))
             np.testing.assert_allclose(1 - calls[0]()[0, 0] / rows, calls[1](), atol=1e-12)
             seconds.append([min(timeit.repeat(call, timer=time.process_time, number=5)) / 5 for call in calls])
@@ -49,9 +43,10 @@ def speed(folder: Path, overrides: dict) -> None:
 
 def reducts(folder: Path, overrides: dict) -> None:
     for name in SETS:
-        (table, job), started = load(folder, name, overrides), time.process_time()
-        answers = [select(table, job.model_copy(update={"seed": seed}))[2] for seed in range(10)]
-        sizes = Counter(len(answer.subset) if answer.loss == 0 else "none" for answer in answers)
+        job = make_job(folder / f"{name}.csv.gz", ROUGH, overrides)
+        table, started = read_table(job.data), time.process_time()
+        points = [answer(search_in(new_study(table, job.model_copy(update={"seed": seed})))) for seed in range(10)]
+        sizes = Counter(len(point.subset) if point.loss == 0 else "none" for point in points)
         print(f"{name}: seeds by size {dict(sizes)}, {(time.process_time() - started) / 10:.2f} CPU s each", flush=True)
 
 

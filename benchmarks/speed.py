@@ -9,20 +9,15 @@ from typing import Self
 
 import hpelm
 import numpy as np
-from islands.methods.berth import Task
-from islands.study.selection import prepare
 from scipy.linalg import blas, lapack
+from searching import last_state, scored, search_for
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn_genetic import GAFeatureSelectionCV
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.loop import Voyage, sail
-from islands.io.read import read_table
-from islands.job.constraints import constrain
-from islands.job.schema import make_job
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.parallel.executor import Crew
+from islands.methods.method import Search
 from islands.prepare.problem import gather
 
 SIZES = {"ionosphere": 17, "spambase": 28, "colon": 20}
@@ -30,16 +25,9 @@ UNITS, FOLDS = 50, 5
 Peer = Callable[[np.ndarray, np.ndarray, int], int]  # scores some subsets of a size, and says how many
 
 
-def task_for(path: Path, size: int) -> Task:
-    job = make_job(path, {"select.size": size, "islands.hidden": UNITS - size, "islands.kinds": "elm"})
-    table = read_table(job.data)
-    return prepare(table, np.arange(len(table.labels)), job, constrain(table, job), 0).task
-
-
-def whole_search(task: Task) -> float:
-    """At the default effort, with breeding, migration and the referee. A subset scored on a sample counts by share."""
-    *_, voyage = sail(task, Voyage(), Crew(1))
-    return sum(step.evaluations for step in voyage.history)
+def elm_search(path: Path, size: int) -> Search:
+    """At the default effort, with breeding, migration and the referee."""
+    return search_for(path, {"select.size": size, "islands.hidden": UNITS - size, "islands.kinds": "elm"})
 
 
 def folds_of(rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -108,12 +96,12 @@ def rate(count: Callable[[], float], seconds: float = 0.5) -> float:
 
 
 def compare(path: Path, size: int, rounds: int) -> dict[str, float]:
-    task = task_for(path, size)
-    problem = task.problem
-    x = gather(problem.columns, np.arange(len(problem.relevance)), 0, len(problem.labels)).T.copy()
-    y = (2 * problem.labels - 1).astype(np.float32)
+    search = elm_search(path, size)
+    problem = search.problem
+    x = gather(problem.columns, np.arange(len(problem.relevance)), 0, len(problem.target)).T.copy()
+    y = (2 * problem.target.classes.labels - 1).astype(np.float32)
     peers: dict[str, Peer] = {"hpelm": hpelm_loop, "NumPy loop": numpy_loop, "sklearn-genetic-opt": genetic_opt}
-    racers = {"islands": lambda: whole_search(task)} | {
+    racers = {"islands": lambda: scored(last_state(search))} | {
         name: lambda p=peer: p(x, y, size) for name, peer in peers.items()
     }
     for racer in racers.values():
@@ -126,8 +114,8 @@ def compare(path: Path, size: int, rounds: int) -> dict[str, float]:
 
 def share_of_sgemm(path: Path, size: int = 50, hidden: int = 156) -> tuple[float, float]:
     """The kernel's and sgemm's GFLOP/s. Only the multiply-adds of H, H'H, R and Q are counted, triangles as halves."""
-    problem, random = task_for(path, 10).problem, np.random.default_rng(0)
-    rows, units = len(problem.labels), hidden + 1
+    problem, random = elm_search(path, 10).problem, np.random.default_rng(0)
+    rows, units = len(problem.target), hidden + 1
     objective = ElmObjective(problem, range(rows), Network(0, 3, hidden, 1.0, 3.0, False, 1))
     subsets = np.sort([random.choice(len(problem.relevance), size, replace=False) for _ in range(20)]).astype(np.int32)
     flops, square = 2 * (rows * size * hidden + rows * units**2 + units**3 / 6), np.ones((2000, 2000), np.float32).T

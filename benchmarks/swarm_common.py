@@ -4,13 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from islands.methods.berth import Task
-from islands.study.selection import prepare
-
-from islands.io.read import read_table
-from islands.job.constraints import constrain
-from islands.job.schema import make_job, parse_assignment
+from islands.job.schema import parse_assignment
 
 PAPER = Path(__file__).parents[1] / "jobs" / "kp-mobpso.yaml"
 ONE_SWARM = {"select.size": 10, "islands.count": 1, "islands.kinds": "swarm", "referee": "graph"}
@@ -26,9 +20,3 @@ def parse(description: str) -> tuple[list[Path], range, dict[str, Any]]:
     arguments = parser.parse_args()
     tables = [arguments.data / f"{name}.csv.gz" for name in arguments.names]
     return tables, range(arguments.seeds), dict(map(parse_assignment, arguments.set))
-
-
-def task_of(path: Path, settings: dict[str, Any]) -> Task:
-    job = make_job(path, settings)
-    table = read_table(job.data)
-    return prepare(table, np.arange(len(table.labels)), job, constrain(table, job), 0).task

@@ -8,19 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from islands.methods.berth import Task
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
 from pymoo.core.problem import Problem
 from pymoo.indicators.hv import HV
 from pymoo.optimize import minimize
-from swarm_common import ONE_SWARM, parse, task_of
+from searching import reseeded, scored, search_for, states
+from swarm_common import ONE_SWARM, parse
 from threadpoolctl import threadpool_limits
 
-from islands.archipelago.loop import Voyage, sail
+from islands.methods.method import Search
 from islands.methods.swarm.search import archive_of
-from islands.parallel.executor import Crew
 from islands.prepare.problem import gather
 
 SIZE, POPULATION, EVALUATIONS = 10, 100, 10_000
@@ -28,10 +27,10 @@ JOB = ONE_SWARM | {"budget.epochs": 10_000, "budget.patience": None, "swarm.arch
 Objectives = Callable[[np.ndarray], np.ndarray]
 
 
-def vectorised(task: Task) -> Objectives:
+def vectorised(search: Search) -> Objectives:
     """Relevance and dissimilarity in NumPy. They judge both fronts."""
-    prepared, signed = task.prepared["swarm"], task.settings.section("swarm").dissimilarity == "signed"
-    x = gather(task.problem.columns, prepared["columns"], 0, len(task.problem.labels))
+    prepared, signed = search.prepared["swarm"], search.settings.section("swarm").dissimilarity == "signed"
+    x = gather(search.problem.columns, prepared["columns"], 0, len(search.problem.target))
     x -= x.mean(axis=1, keepdims=True)
     x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-12)
     upper = np.triu_indices(SIZE, 1)
@@ -47,9 +46,9 @@ def hypervolume(points: np.ndarray) -> float:
     return float(HV(ref_point=np.zeros(2))(-points))
 
 
-def nsga2(task: Task, objectives: Objectives, seed: int) -> tuple[float, float]:
-    """Hypervolume and CPU seconds. It gets vectorised operators that keep the size, and the swarm's hints."""
-    space, random = task.space, np.random.default_rng(seed)
+def nsga2(search: Search, objectives: Objectives, seed: int) -> tuple[float, float]:
+    """Hypervolume and CPU seconds. It gets vectorised operators that keep the size, and the swarm's start and odds."""
+    space, random = search.space, np.random.default_rng(seed)
 
     def draw(*shape: int) -> np.ndarray:
         return space.drawn(random.random(shape))
@@ -77,7 +76,7 @@ def nsga2(task: Task, objectives: Objectives, seed: int) -> tuple[float, float]:
             return np.sort(x)
 
     start = distinct(draw(POPULATION, 10 * SIZE))
-    start[0] = np.sort(task.prepared["swarm"]["ranked"][:SIZE])
+    start[0] = np.sort(search.prepared["swarm"]["ranked"][:SIZE])
     algorithm = NSGA2(POPULATION, sampling=start, crossover=Mix(2, 2), mutation=Swap(prob=0.5))
     started = time.process_time()
     result = minimize(Genes(n_var=SIZE, n_obj=2, vtype=int), algorithm, ("n_eval", EVALUATIONS), seed=seed)
@@ -85,14 +84,14 @@ def nsga2(task: Task, objectives: Objectives, seed: int) -> tuple[float, float]:
     return hypervolume(objectives(result.X.astype(int))), seconds
 
 
-def swarm(task: Task, objectives: Objectives, seed: int) -> np.ndarray:
+def swarm(search: Search, objectives: Objectives, seed: int) -> np.ndarray:
     """Hypervolume and CPU seconds after each epoch that ends within the evaluations."""
-    task, trail = task._replace(settings=task.settings.model_copy(update={"seed": seed})), []
+    search, trail = reseeded(search, seed), []
     started = time.process_time()
-    for voyage in sail(task, Voyage(), Crew(1)):
-        if sum(step.evaluations for step in voyage.history) > EVALUATIONS:
+    for state in states(search):
+        if scored(state) > EVALUATIONS:
             break
-        trail.append((voyage.states[0], time.process_time() - started))
+        trail.append((state.states[0], time.process_time() - started))
     return np.array([(hypervolume(objectives(archive_of(state).members()[0])), at) for state, at in trail])
 
 
@@ -101,11 +100,11 @@ def main() -> None:
     print("Medians over the seeds. `reach` is our CPU time until we have pymoo's final hypervolume.")
     print(f"{'table':<16}{'pymoo':>9}{'ours':>9}{'pymoo ms':>10}{'reach ms':>10}{'share':>7}")
     for path in tables:
-        task = task_of(path, JOB | settings)
-        objectives = vectorised(task)
-        swarm(task, objectives, 0)  # loads the kernels
-        theirs, spent = np.median([nsga2(task, objectives, seed) for seed in seeds], axis=0)
-        trails = [swarm(task, objectives, seed) for seed in seeds]
+        search = search_for(path, JOB | settings)
+        objectives = vectorised(search)
+        swarm(search, objectives, 0)  # loads the kernels
+        theirs, spent = np.median([nsga2(search, objectives, seed) for seed in seeds], axis=0)
+        trails = [swarm(search, objectives, seed) for seed in seeds]
         ours = np.median([trail[-1, 0] for trail in trails])
         reach = np.median([trail[trail[:, 0] >= theirs, 1].min(initial=np.inf) for trail in trails])
         print(f"{path.name:<16}{theirs:>9.4f}{ours:>9.4f}{spent * 1e3:>10.0f}{reach * 1e3:>10.1f}{reach / spent:>7.3f}")
