@@ -11,9 +11,8 @@ from islands.io.frames import source_of
 from islands.io.identifiers import find_identifiers, row_ids_in
 from islands.io.leaks import checked_against_labels
 from islands.io.meaning import interpreted
-from islands.io.missingness import missingness_notes
 from islands.io.new_rows import NewRows, new_rows_of
-from islands.io.notes import transform_notes
+from islands.io.notes import missingness_notes, transform_notes
 from islands.io.reading import Reading
 from islands.io.small_classes import learnable
 from islands.io.source import Source, matching, with_columns

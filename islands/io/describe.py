@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from islands.io.source import stored
 from islands.io.spelling import listing
-from islands.io.table import Table
+from islands.io.table import Table, stored
 
 SHOWN = 12
 

@@ -13,8 +13,9 @@ from islands.io.identifiers import named_like_ids
 from islands.io.missing_codes import coded_cells, extremes, learn_bounds, of_cells, owners_of
 from islands.io.numerals import Kind, read_words
 from islands.io.reading import DATES, SPANS, TICK, UNITS, Reading
-from islands.io.source import Source, dense, stored, with_columns
+from islands.io.source import Source, dense, with_columns
 from islands.io.spelling import counted, folded, listing, spell
+from islands.io.table import stored
 from islands.io.times import Times, read_times
 from islands.io.transform import BY_ROW, measured_columns
 from islands.settings import DataSettings

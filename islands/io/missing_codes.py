@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from islands.io.source import stored
-from islands.io.table import Matrix
+from islands.io.table import Matrix, stored
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _REPEATS = [digit * (10**digits // 9) for digit in (7, 8) for digits in range(2, 7)]

@@ -3,12 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from islands.io.reading import TICK
-from islands.io.source import stored
-from islands.io.spelling import listing
-from islands.io.table import Matrix, Table
-
-_NOTED = 0.001  # the chance of a note on a table whose cells are missing at random
+from islands.io.table import Matrix, stored
 
 
 def missing_by_class(values: Matrix, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,22 +29,3 @@ def p_values(missing: np.ndarray, labels: np.ndarray, rows_per_group: float = 1)
     sizes = np.bincount(labels)
     gain = likelihood(missing, sizes[:, None]).sum(axis=0) - likelihood(missing.sum(axis=0), len(labels))
     return chdtrc(max(np.count_nonzero(sizes) - 1, 1), 2 * np.maximum(gain, 0) / rows_per_group)
-
-
-def missingness_notes(table: Table) -> list[str]:
-    """Name the features whose gaps follow the classes more than chance allows in a table of so many."""
-    columns, missing = missing_by_class(table.values, table.labels)
-    rows_per_group = 1 if table.groups is None else len(table.groups) / len(np.unique(table.groups))
-    chances = p_values(missing, table.labels, rows_per_group) * len(columns)
-    ticks = [feature for feature, kind in table.reading.kinds.items() if kind == TICK]
-    ticks += [feature for feature, levels in table.levels.items() if len(levels) == 1]
-    chances[np.isin(columns, [*ticks, *table.identifiers])] = 1
-    found = np.argsort(chances, kind="stable")[: np.count_nonzero(chances < _NOTED)]
-    if not len(found):
-        return []
-    names, shares = [table.names[column] for column in columns[found]], missing[:, found[0]] / np.bincount(table.labels)
-    most, least = (f"{shares[label]:.0%} of {table.classes[label]!r}" for label in (shares.argmax(), shares.argmin()))
-    return [
-        f"Being measured or missing predicts the class, whatever the value, for {listing(names)}: {names[0]!r} is "
-        f"missing in {most} and {least}. A model that uses this holds only where the same rows get measured."
-    ]

@@ -6,13 +6,16 @@ from itertools import compress
 import numpy as np
 
 from islands.io.identifiers import ORDERED_ROWS, is_ordered, starting_in_order
-from islands.io.source import dense, stored, well_filled
+from islands.io.missingness import missing_by_class, p_values
+from islands.io.reading import TICK
+from islands.io.source import dense, well_filled
 from islands.io.spelling import listing
-from islands.io.table import Table
+from islands.io.table import Table, stored
 
 SAMPLE_ROWS = 48
 ROWS_PER_VALUE = 4  # with fewer, a column may tell the classes apart by chance
 MANY_GENES = 500
+_NOTED = 0.001  # the chance of a note on a table whose cells are missing at random
 
 
 def leak_notes(table: Table) -> list[str]:
@@ -86,3 +89,22 @@ def _following_row_order(table: Table) -> list[int]:
         return []
     columns = starting_in_order(table.values)
     return list(compress(columns, is_ordered(dense(table.values[:, columns]))))
+
+
+def missingness_notes(table: Table) -> list[str]:
+    """Name the features whose gaps follow the classes more than chance allows in a table of so many."""
+    columns, missing = missing_by_class(table.values, table.labels)
+    rows_per_group = 1 if table.groups is None else len(table.groups) / len(np.unique(table.groups))
+    chances = p_values(missing, table.labels, rows_per_group) * len(columns)
+    ticks = [feature for feature, kind in table.reading.kinds.items() if kind == TICK]
+    ticks += [feature for feature, levels in table.levels.items() if len(levels) == 1]
+    chances[np.isin(columns, [*ticks, *table.identifiers])] = 1
+    found = np.argsort(chances, kind="stable")[: np.count_nonzero(chances < _NOTED)]
+    if not len(found):
+        return []
+    names, shares = [table.names[column] for column in columns[found]], missing[:, found[0]] / np.bincount(table.labels)
+    most, least = (f"{shares[label]:.0%} of {table.classes[label]!r}" for label in (shares.argmax(), shares.argmin()))
+    return [
+        f"Being measured or missing predicts the class, whatever the value, for {listing(names)}: {names[0]!r} is "
+        f"missing in {most} and {least}. A model that uses this holds only where the same rows get measured."
+    ]

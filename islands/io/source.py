@@ -126,11 +126,6 @@ def well_filled(matrix: Matrix, least: int) -> tuple[np.ndarray, np.ndarray]:
     return columns, matrix[:, columns].toarray()
 
 
-def stored(matrix: Matrix) -> np.ndarray:
-    """The cells that a matrix holds in memory, as a view."""
-    return matrix if isinstance(matrix, np.ndarray) else matrix.data
-
-
 def with_columns(matrix: Matrix, columns: dict[int, np.ndarray]) -> Matrix:
     """With these columns replaced. A dense matrix is changed in place."""
     if not columns:

@@ -25,3 +25,8 @@ class Table:
     identifiers: list[int] = field(default_factory=list)  # features that only name or number the rows
     notes: list[str] = field(default_factory=list)  # what a user should know about how the table was read
     reading: Reading = field(default_factory=Reading)  # what new rows need, to be read as these were
+
+
+def stored(matrix: Matrix) -> np.ndarray:
+    """The cells that a matrix holds in memory, as a view."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data

@@ -10,9 +10,9 @@ from islands.errors import InputError
 from islands.io.identifiers import named_like_ids
 from islands.io.missing_codes import of_cells
 from islands.io.reading import Reading
-from islands.io.source import Source, dense, matching, stored
+from islands.io.source import Source, dense, matching
 from islands.io.spelling import counted
-from islands.io.table import Matrix
+from islands.io.table import Matrix, stored
 from islands.settings import DataSettings
 
 BY_ROW = ("log-cpm", "rank")  # under these a cell's value depends on the rest of its row

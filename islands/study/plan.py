@@ -6,8 +6,7 @@ import numpy as np
 
 from islands.compiled.randomness import derive
 from islands.errors import InputError
-from islands.io.source import stored
-from islands.io.table import Table
+from islands.io.table import Table, stored
 from islands.job.constraints import constrain
 from islands.methods import kinds
 from islands.parallel.executor import Executor
