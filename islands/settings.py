@@ -33,6 +33,7 @@ Count = Annotated[int, Field(ge=1)]
 Activation = Literal["sine", "cosine", "sigmoid", "tanh"]
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
 EXAMPLE = "example:"  # begins a data.path that names a table from scikit-learn
+AUTO = "auto"
 _USUAL_KINDS = [
     kind for other in ("swarm", "coevolution", "perceptron", "gpp") for kind in ("elm", "elm", "elm", other)
 ]
@@ -50,7 +51,8 @@ class DataSettings(Section):
     path: str | None = None
     target: str | None = None
     labels: str | None = None
-    groups: str | None = None
+    groups: str | None = AUTO
+    order: str | None = AUTO
     costs: str | None = None
     drop: Names = []
     categorical: Names = []
@@ -69,6 +71,12 @@ class DataSettings(Section):
     curves: bool = True
     effects: bool = True
     missingness: bool = True
+
+    @property
+    def row_columns(self) -> dict[str, str]:
+        """The columns that the job names for the rows' groups and their order, by job key."""
+        names = {"data.groups": self.groups, "data.order": self.order}
+        return {key: name for key, name in names.items() if name is not None and name != AUTO}
 
 
 class SelectSettings(Section):

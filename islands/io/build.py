@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from islands.errors import InputError, suggest
+from islands.io.dependence import row_columns, with_groups_and_order
 from islands.io.frames import source_of
 from islands.io.identifiers import find_identifiers, row_ids_in
 from islands.io.leaks import checked_against_labels
@@ -27,16 +28,13 @@ def table_from_memory(X: Any, y: Any, groups: Any, settings: DataSettings) -> Ta
     """Feature i is column i of X: columns that a file would lose are listed as identifiers instead."""
     source = source_of(X)
     labels = labels_of(y, settings)
-    group_column = None
     if groups is not None:
-        groups = spell_all(np.ravel(groups))
-    elif settings.groups is not None:
-        group_column = source.require(settings.groups, "data.groups")
-        groups = source.cells(group_column)
+        groups, settings = spell_all(np.ravel(groups)), settings.model_copy(update={"groups": None})
     for name, cells in (("y", labels.codes), ("groups", groups)):
         if cells is not None and len(cells) != source.rows:
             raise InputError(f"X has {source.rows} rows, but {name} has {len(cells)}. They must be equally long.")
-    barred = selected(settings.drop, "data.drop", source) | source.columns_named(settings.target, group_column)
+    barred = selected(settings.drop, "data.drop", source)
+    barred |= source.columns_named(settings.target, *row_columns(source, settings).values())
     return learnable(build_table(source, labels, groups, settings, barred, remove_barred=False), settings)
 
 
@@ -71,7 +69,7 @@ def build_table(
     barred: set[int],
     remove_barred: bool = True,
 ) -> Table:
-    """`barred` are the columns that must not be features: the target, the groups and those dropped."""
+    """`barred` are the columns that must not be features: the target, the groups, the times and those dropped."""
     rows = labels.codes >= 0
     declared = selected(_without(settings.categorical, labels.target), "data.categorical", source)
     source, reading = interpreted(source, settings, labels.target, barred, declared)
@@ -107,14 +105,14 @@ def build_table(
         classes=labels.classes,
         positive=positive_class(labels, settings),
         target=labels.target,
-        groups=None if groups is None else _group_numbers(groups[rows]),
         row_ids=None if row_ids is None else [row_ids[row] for row in np.flatnonzero(rows)],
         identifiers=np.flatnonzero(np.isin(features, list(identifiers | barred))).tolist(),
         reading=reading.of(features),
     )
     notes += missingness_notes(table)
     table = replace(table, notes=notes + ([] if settings.transform else transform_notes(table)))
-    return checked_against_labels(table, source, rows, settings, declared)
+    table = checked_against_labels(table, source, rows, settings, declared)
+    return with_groups_and_order(table, source, np.flatnonzero(rows), groups, settings)
 
 
 def _without(names: list[str], unwanted: str) -> list[str]:
@@ -126,13 +124,3 @@ def _why_no_features(source: Source, identifiers: set[int]) -> str:
         names = listing(source.names[column] for column in sorted(identifiers))
         return f"No features are left: {names} only name or number the rows. Add columns of measurements."
     return "No features are left besides the target, the groups and data.drop. Add columns, or drop fewer."
-
-
-def _group_numbers(cells: np.ndarray) -> np.ndarray:
-    """A row without a group is a group of its own."""
-    numbers, names, _ = categorise(cells)
-    alone = numbers < 0
-    numbers[alone] = len(names) + np.arange(alone.sum())
-    if not numbers.any():
-        raise InputError("data.groups: all rows are in one group, so none can be held out. Name another column.")
-    return numbers

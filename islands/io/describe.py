@@ -23,6 +23,7 @@ def describe(table: Table) -> dict[str, Any]:
         "positive": table.classes[table.positive],
         "missing": int(np.isnan(stored(values)).sum()),
         "groups": None if table.groups is None else int(table.groups.max()) + 1,
+        "time_order": table.order is not None,
         "sparse": not isinstance(values, np.ndarray),
         "types": {"number": len(features) - text, "text": text},
         "columns": types,
@@ -34,8 +35,9 @@ def describe(table: Table) -> dict[str, Any]:
 def describe_text(table: Table) -> str:
     facts = describe(table)
     classes = [f"{label} ({count:,})" for label, count in facts["classes"].items()]
+    groups = f" in {facts['groups']:,} groups" if facts["groups"] else ""
     lines = [
-        ("Samples", f"{facts['samples']:,}" + (f" in {facts['groups']:,} groups" if facts["groups"] else "")),
+        ("Samples", f"{facts['samples']:,}{groups}" + (", in time order" if facts["time_order"] else "")),
         ("Features", f"{facts['features']:,}" + (", sparse" if facts["sparse"] else "")),
     ]
     for kind, count in facts["types"].items():

@@ -7,6 +7,7 @@ from pathlib import Path
 from islands.errors import InputError
 from islands.io.annotation import annotated, symbols_for
 from islands.io.build import build_table, selected
+from islands.io.dependence import row_columns
 from islands.io.formats import read_source
 from islands.io.new_rows import NewRows, file_names, new_rows_of
 from islands.io.reading import Reading
@@ -24,27 +25,27 @@ def read_table(settings: DataSettings) -> Table:
 
 def read_whole_table(settings: DataSettings) -> Table:
     """With the classes that are too small to learn."""
-    source = read_source(_path(settings), settings, [name for name in (settings.target, settings.groups) if name])
+    expected = [name for name in (settings.target, *settings.row_columns.values()) if name]
+    source = read_source(_path(settings), settings, expected)
     return table_in_source(source, settings)
 
 
 def table_in_source(source: Source, settings: DataSettings) -> Table:
     if settings.labels:
         source = with_labels(source, settings)
-    groups = None if settings.groups is None else source.require(settings.groups, "data.groups")
-    labels = labels_in(source, settings, groups)
-    if groups == labels.target:
-        raise InputError(
-            f"data.groups: {groups!r} is the target. Name the column that says which rows belong together."
-        )
+    named = row_columns(source, settings)
+    labels = labels_in(source, settings, named.get("data.groups"))
+    for key, name in named.items():
+        if name == labels.target:
+            raise InputError(f"{key}: {name!r} is the target. Name another column, or another target.")
     aliases = []
     if settings.annotation:
         symbols = symbols_for(source.names, Path(settings.annotation), settings.encoding)
         aliases = [symbols, list(map(annotated, source.names, symbols))]
         source.notes.append(f"The annotation has symbols for {sum(map(bool, symbols)):,} of {len(symbols):,} columns.")
-    barred = selected(settings.drop, "data.drop", source, *aliases) | source.columns_named(labels.target, groups)
-    barred |= source.unused
-    table = build_table(source, labels, None if groups is None else source.cells(groups), settings, barred)
+    barred = selected(settings.drop, "data.drop", source, *aliases) | source.unused
+    barred |= source.columns_named(labels.target, *named.values())
+    table = build_table(source, labels, None, settings, barred)
     if not aliases:
         return table
     return replace(table, names=distinct([name for column, name in enumerate(aliases[1]) if column not in barred]))

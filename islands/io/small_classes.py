@@ -45,6 +45,7 @@ def learnable(table: Table, settings: DataSettings) -> Table:
         classes=[name for name, is_small in zip(table.classes, small, strict=True) if not is_small],
         positive=int(renumbered[table.positive]),
         groups=ranks(table.groups),
+        order=ranks(table.order),
         row_ids=table.row_ids and [table.row_ids[row] for row in rows],
     )
 

@@ -1,6 +1,6 @@
 """A labelled table, as every reader delivers it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -25,6 +25,12 @@ class Table:
     identifiers: list[int] = field(default_factory=list)  # features that only name or number the rows
     notes: list[str] = field(default_factory=list)  # what a user should know about how the table was read
     reading: Reading = field(default_factory=Reading)  # what new rows need, to be read as these were
+    order: np.ndarray | None = None  # (rows,), ranks in time, equal for equal times; tests are on later rows
+
+    def without(self, name: str | None) -> "Table":
+        """The table with this feature among its identifiers, if it has the feature and others besides."""
+        barred = {*self.identifiers, *([self.names.index(name)] if name in self.names else [])}
+        return replace(self, identifiers=sorted(barred)) if len(barred) < len(self.names) else self
 
 
 def stored(matrix: Matrix) -> np.ndarray:
