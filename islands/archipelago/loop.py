@@ -11,6 +11,7 @@ from islands.compiled.randomness import derive, stream
 from islands.methods import kinds
 from islands.methods.method import Search
 from islands.parallel.plans import Plan, Task
+from islands.prepare.sampling import mixed_rows
 from islands.search.epoch import Epoch, EpochResult, Island, State
 from islands.search.front import Point, gain, merge
 from islands.search.subsets import pack
@@ -64,10 +65,11 @@ def epochs_of(search: Search, islands: list[Island], state: SearchState, routes:
     """What each island is given for the next epoch. `routes` has the islands whose elites it receives."""
     rows, nobody, usual_price = len(search.problem.target), pack([], search.space), search.space.prices.usual()
     count, epochs = sample_size(rows, state.epoch), []
+    last_start = max(mixed_rows(search.problem.target.counts) - count, 0)
     work = search.settings.budget.effort * epoch_work(search.problem, search.space.most, state.epoch)
     main_kind, dealt = kinds.refereeing(search.settings), search.settings.islands.dealt
     for island, own, route in zip(islands, state.states or [{}] * len(islands), routes, strict=True):
-        first = derive(island.seed, state.epoch, "rows") % (rows - count + 1)
+        first = derive(island.seed, state.epoch, "rows") % (last_start + 1)
         epochs.append(
             Epoch(
                 island=island,

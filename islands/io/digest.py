@@ -16,6 +16,8 @@ def digest(table: Table) -> str:
     sha = hashlib.sha256(json.dumps([table.names, sorted(table.levels.items()), table.classes]).encode())
     for codes in (table.labels, table.labels[:0] if table.groups is None else table.groups):
         sha.update(np.asarray(codes, "<i8").tobytes())
+    if table.order is not None:
+        sha.update(np.asarray(table.order, "<i8").tobytes())
     values: Any = table.values
     for part in (values.indptr, values.indices, values.data) if sparse.issparse(values) else (values,):
         step = max(1, (1 << 20) // max(1, part[:1].size))

@@ -54,8 +54,11 @@ def _calibrated(model: str, arrays: Arrays, held_out: np.ndarray, training: Trai
     present, labels = np.unique(target.labels, return_inverse=True)
     offsets, thresholds = np.full(target.count, _ABSENT), np.zeros(target.count)
     slope, offsets[present], shares = _calibrate(held_out[:, present], labels[: len(held_out)])
+    # The first rows have more than their share of a rare class.
+    correction = np.log(target.sampling_weights(slice(len(held_out))))[present]
+    offsets[present] += correction
     if target.is_balanced:
-        thresholds[present] = np.log(shares)  # Bayes' rule when every class counts alike
+        thresholds[present] = np.log(shares) + correction  # Bayes' rule when every class counts alike
     return Classifier(model, arrays, slope, offsets, thresholds)
 
 

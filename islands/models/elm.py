@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from islands.models.model import Model
-from islands.models.training import Arrays, Fit, Training
+from islands.models.training import Arrays, Fit, Training, in_row_order
 from islands.parallel import halting
 from islands.parallel.plans import Plan, Shared, Task, allocate, call, run_here, split_if
 from islands.settings import Settings
@@ -37,8 +37,8 @@ def _hidden(layer: Arrays, x: np.ndarray) -> np.ndarray:
     return np.hstack([np.full((len(x), 1), 3.0), x * layer["direct_scale"], units])
 
 
-def _blocks(rows: slice) -> list[slice]:
-    return [slice(start, min(start + _BLOCK_ROWS, rows.stop)) for start in range(rows.start, rows.stop, _BLOCK_ROWS)]
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[start : start + _BLOCK_ROWS] for start in range(0, len(rows), _BLOCK_ROWS)]
 
 
 def _solve(gram: np.ndarray, moments: np.ndarray, ridge: float) -> np.ndarray:
@@ -55,14 +55,14 @@ class _Sums(Shared):
     moments: np.ndarray
 
 
-def _design(training: Training, layer: Arrays, span: np.ndarray | None, block: slice) -> np.ndarray:
+def _design(training: Training, layer: Arrays, span: np.ndarray | None, block: np.ndarray) -> np.ndarray:
     halting.check()
     h = _hidden(layer, training.x[block])
     return h if span is None else h @ span
 
 
 def _fold_sums(
-    training: Training, layer: Arrays, span: np.ndarray | None, fold: slice
+    training: Training, layer: Arrays, span: np.ndarray | None, fold: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     gram = moment = np.zeros(())
     for block in _blocks(fold):
@@ -74,20 +74,25 @@ def _fold_sums(
 
 
 def _held_out(
-    training: Training, layer: Arrays, span: np.ndarray | None, sums: _Sums, index: int, ridges: tuple[float, ...]
+    training: Training,
+    layer: Arrays,
+    span: np.ndarray | None,
+    sums: _Sums,
+    index: int,
+    fold: np.ndarray,
+    ridges: tuple[float, ...],
 ) -> np.ndarray:
     """(ridges, rows, classes) for one inner fold, whose sums are taken off those of all rows."""
     gram, moment = (reduce(np.add, parts) - parts[index] for parts in (sums.grams, sums.moments))
     weights = np.array([_solve(gram.copy(), moment, ridge) for ridge in ridges])
-    blocks = _blocks(training.inner_folds()[index])
-    return np.concatenate([_design(training, layer, span, block) @ weights for block in blocks], axis=1)
+    return np.concatenate([_design(training, layer, span, block) @ weights for block in _blocks(fold)], axis=1)
 
 
 def _best_ridge(
-    training: Training, sums: _Sums, ridges: tuple[float, ...], parts: list[np.ndarray]
+    training: Training, sums: _Sums, ridges: tuple[float, ...], folds: list[np.ndarray], parts: list[np.ndarray]
 ) -> tuple[float, float, np.ndarray, np.ndarray]:
     """Its loss, the ridge, its weights from all rows, and its held-out outputs."""
-    held_out = np.concatenate(parts, axis=1)
+    held_out = in_row_order(folds, parts)
     losses = [training.target.tuning_loss(outputs) for outputs in held_out]
     best = int(np.argmin(losses))
     weights = _solve(reduce(np.add, sums.grams), reduce(np.add, sums.moments), ridges[best])
@@ -96,7 +101,7 @@ def _best_ridge(
 
 def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan[tuple[float, float, Fit]]:
     """The best ridge's loss, that ridge, and its fit."""
-    folds, (rows, columns) = training.inner_folds(), training.x.shape
+    folds, (rows, columns) = (yield from call(Training.inner_folds, training)), training.x.shape
     # With fewer rows than units, the weights lie in the span of the rows, where the same solves are smaller.
     is_short = rows < 0.7 * (len(layer["biases"]) + columns)
     span = np.linalg.qr(_hidden(layer, training.x).T)[0] if is_short else None
@@ -104,8 +109,8 @@ def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan
     grams = yield from allocate((len(folds), units, units), float)
     moments = yield [Task(_fold_sums, (training, layer, span, fold), into=grams[at]) for at, fold in enumerate(folds)]
     sums = _Sums(grams, np.array(moments))
-    parts = yield [Task(_held_out, (training, layer, span, sums, index, ridges)) for index in range(len(folds))]
-    loss, ridge, weights, held_out = yield from call(_best_ridge, training, sums, ridges, parts)
+    parts = yield [Task(_held_out, (training, layer, span, sums, *fold, ridges)) for fold in enumerate(folds)]
+    loss, ridge, weights, held_out = yield from call(_best_ridge, training, sums, ridges, folds, parts)
     return loss, ridge, Fit(layer | {"output_weights": weights if span is None else span @ weights}, held_out)
 
 
@@ -124,7 +129,7 @@ def fit(training: Training, settings: Settings) -> Plan[Fit]:
 
 
 def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
-    return np.vstack([_hidden(arrays, x[block]) @ arrays["output_weights"] for block in _blocks(slice(0, len(x)))])
+    return np.vstack([_hidden(arrays, x[block]) @ arrays["output_weights"] for block in _blocks(np.arange(len(x)))])
 
 
 MODEL = Model(fit, outputs)

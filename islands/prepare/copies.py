@@ -30,7 +30,7 @@ def _likeness(ours: tuple[np.ndarray, np.ndarray], theirs: tuple[np.ndarray, np.
 
 
 def _is_confirmed(columns: Columns, rows: int, pair: np.ndarray) -> bool:
-    """Unlike features can agree in the first rows, if those hold few groups, or the features are mostly zero."""
+    """Unlike features can agree in the first rows, if they are mostly zero."""
     return rows <= _ROWS or _likeness(*(_centred(columns, one, rows) for one in pair[:, None])).item() >= STAND_IN
 
 

@@ -37,9 +37,9 @@ def units(table: Table, rows: np.ndarray) -> np.ndarray | None:
 
 
 def deal(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold, so that groups stay whole and the folds get even shares of each class."""
+    """Each row's fold, so that groups, if there are any, stay whole and the folds get even shares of each class."""
     random = np.random.default_rng(seed)
-    groups = np.arange(len(labels)) if groups is None else _numbered(groups)
+    groups = np.arange(len(labels)) if groups is None or not len(groups) else _numbered(groups)
     sizes, classes = np.bincount(groups), np.bincount(labels)
     fold_of, order = np.empty(len(sizes), np.int64), random.permutation(len(sizes))
     if len(sizes) == len(labels) or len(sizes) > _PLACED_GROUPS:
@@ -128,17 +128,3 @@ def _why_too_few(table: Table, folds: int) -> str:
         f"Class {rare!r} has only one {unit}, so one fold would train on a single class. "
         f"Add rows of it, or set evaluate.folds to {without}.{loosen}"
     )
-
-
-def shuffled(labels: np.ndarray, groups: np.ndarray | None, seed: int) -> np.ndarray:
-    """An order in which every run of rows has the classes' shares, and the rows of a group are adjacent."""
-    random = np.random.default_rng(seed)
-    if groups is None:
-        first = unit = np.arange(len(labels))
-    else:
-        _, first, unit = np.unique(groups, return_index=True, return_inverse=True)
-    place = np.empty(len(first))
-    for label in np.unique(labels[first]):
-        members = np.flatnonzero(labels[first] == label)
-        place[members] = (random.permutation(len(members)) + random.random()) / len(members)
-    return np.lexsort((unit, place[unit]))

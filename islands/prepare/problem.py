@@ -22,11 +22,11 @@ class Columns(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem(Shared):
-    """Rows are shuffled so that any run of them is a fair sample, and a group's rows are adjacent."""
+    """Rows are in the order of `sampling.shuffled`. Take a run of them as a sample, with `target.sample`."""
 
     columns: Columns
     target: Target
-    group_starts: np.ndarray  # (groups + 1,); empty without groups
+    groups: np.ndarray  # (rows,): validation leaves rows of one number out together; empty if they are independent
     relevance: np.ndarray  # (features,), from 0 to 1
 
 

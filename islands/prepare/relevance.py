@@ -7,6 +7,7 @@ from islands.compiled.randomness import stream
 from islands.parallel import halting
 from islands.parallel.plans import Plan, call
 from islands.prepare.problem import Columns, Problem, columns_of, gather
+from islands.prepare.sampling import mixed_rows
 from islands.prepare.trees import importances
 
 _TREE_CELLS = 8_000_000  # the trees see at most so many cells
@@ -47,18 +48,22 @@ def _tree_importance(problem: Problem, features: np.ndarray, seed: int) -> np.nd
 
     `features` come best first; on a large table the last are left out, and get 0.
     """
-    columns, (labels, class_weights) = problem.columns, problem.target.classes
-    rows = min(len(labels), max(2000, _TREE_CELLS // (2 * len(features))), 20_000)
+    columns, target = problem.columns, problem.target
+    rows = min(len(target), max(2000, _TREE_CELLS // (2 * len(features))), 20_000)
+    # Each tree draws a rare class as often as the first rows have it.
+    labels, first = target.classes.labels[:rows], slice(mixed_rows(target.counts))
+    class_weights = target.sample(first).classes.weights
+    ends = np.cumsum((target.sampling_weights(slice(rows)) / target.sampling_weights(first))[np.sort(labels)])
     wanted, firsts = columns_of(columns, features)
     x = gather(columns, wanted[: _TREE_CELLS // rows], 0, rows)
     scores, kept, sample = np.zeros(len(wanted)), np.arange(len(x)), min(rows, _TREE_ROWS)
-    by_class = np.argsort(labels[:rows], kind="stable").astype(np.uint32)
+    by_class = np.argsort(labels, kind="stable").astype(np.uint32)
     generator, random = np.random.default_rng(seed), stream(seed)
     while True:
         halting.check()
         tries = max(2, round(1.5 * len(kept) ** 0.5))
         trees = int(np.clip(_FOREST_WORK / (sample * tries), 30, 500))
-        samples = by_class[np.sort(generator.integers(rows, size=(trees, sample)))]
+        samples = by_class[np.searchsorted(ends, np.sort(generator.random((trees, sample))) * ends[-1])]
         found = importances(x, kept, labels, class_weights, samples, tries, random)
         scores[kept] += found / max(found.sum(), 1e-300)
         if len(kept) <= _LAST_FOREST:

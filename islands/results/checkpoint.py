@@ -174,7 +174,8 @@ def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
             "is unchanged, and can still be shown. Finish it with that version, or start afresh with another --out."
         )
     _check_job(tree, settings.model_dump(mode="json", exclude_unset=True), ())
-    _check_data(tree, table)
+    had_groups = json.loads(tree["job"])["data"]["groups"] is not None  # that version found none by itself
+    _check_data(tree, replace(table, groups=table.groups if had_groups else None, order=None))
     return True
 
 

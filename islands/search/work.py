@@ -1,21 +1,24 @@
 """The size of an epoch: its sample of the rows, and its budget of work."""
 
-from islands.prepare.problem import Problem
+import numpy as np
 
-_FIRST_SAMPLE = 600  # rows; a loss on so many already ranks subsets well
-_SUBSETS = 120  # ordinary ones that an island can score in an epoch on that sample; more on fewer rows
+from islands.prepare.problem import Problem
+from islands.prepare.sampling import FIRST_SAMPLE
+
+_SUBSETS = 120  # ordinary ones that an island can score in an epoch on the first sample; more on fewer rows
 _LEAST_WORK = 4e8  # a shorter epoch would spend a third of its time in Python
 _HIDDEN = 44  # the middle of the default islands.hidden
 
 
 def sample_size(rows: int, epoch: int) -> int:
     """Tall tables are searched on a sample that grows with the epochs."""
-    return min(rows, _FIRST_SAMPLE * (4 + epoch) // 4)
+    return min(rows, FIRST_SAMPLE * (4 + epoch) // 4)
 
 
-def group_factor(problem: Problem) -> float:
-    """How many times the work it is to leave groups of rows out. As measured, their size hardly matters."""
-    return 1.6 + 1.7 * problem.target.outputs if len(problem.group_starts) else 1.0
+def group_factor(problem: Problem, rows: range) -> float:
+    """How many times the work it is to leave groups out. As measured, each row that is not alone costs the same."""
+    sizes = np.unique(problem.groups[rows.start : rows.stop], return_counts=True)[1]
+    return 1 + (0.6 + 1.7 * problem.target.outputs) * float(sizes[sizes > 1].sum()) / len(rows)
 
 
 def epoch_work(problem: Problem, largest: int, epoch: int) -> float:
@@ -24,4 +27,4 @@ def epoch_work(problem: Problem, largest: int, epoch: int) -> float:
     inputs = round(min(largest, 20) * min(4, (len(problem.columns.starts) - 1) / len(problem.relevance)))
     units = (inputs + _HIDDEN + outputs) // 4 * 4 + 6
     each = (rows + 36.0) * (units**2 + _HIDDEN * (inputs + 17) + 20 * (inputs + outputs)) + units**3 / 3 + 150_000
-    return max(_SUBSETS * (_FIRST_SAMPLE / rows) ** 0.3 * each, _LEAST_WORK) * group_factor(problem)
+    return max(_SUBSETS * (FIRST_SAMPLE / rows) ** 0.3 * each, _LEAST_WORK) * group_factor(problem, range(rows))

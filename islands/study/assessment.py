@@ -40,7 +40,7 @@ def encoded(fold: Fold, features: np.ndarray, rows: int) -> np.ndarray:
 def training_on(fold: Fold, x: np.ndarray, text: tuple[int, ...] = (), payload: tuple[int, ...] = ()) -> Training:
     problem, seed = fold.search.problem, derive(fold.search.settings.seed, fold.search.fold, "model")
     assert isinstance(problem.target, Classification), "every model is a classifier"
-    return Training(x, problem.target, problem.group_starts, seed, text, payload)
+    return Training(x, problem.target, problem.groups, seed, text, payload)
 
 
 def fit_predictor(study: Study, fold: Fold, subset: tuple[int, ...], payload: tuple[int, ...] = ()) -> Plan[Predictor]:

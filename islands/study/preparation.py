@@ -15,8 +15,9 @@ from islands.methods.method import Search
 from islands.parallel.plans import Plan, Shared, call
 from islands.prepare import copies, relevance
 from islands.prepare.encoding import Encoding
-from islands.prepare.folds import shuffled
+from islands.prepare.folds import units
 from islands.prepare.problem import Problem
+from islands.prepare.sampling import shuffled
 from islands.search import exhaustive
 from islands.search.epoch import State
 from islands.search.space import Constraints, Space
@@ -45,12 +46,11 @@ def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows in a problem's order, and where each group begins among them."""
-    groups, seed = study.table.groups, derive(study.settings.seed, number, "order")
-    rows = rows[shuffled(study.target[rows].classes.labels, None if groups is None else groups[rows], seed)]
-    if groups is None:
-        return rows, np.empty(0, np.int64)
-    return rows, np.flatnonzero(np.diff(groups[rows], prepend=-1, append=-1))
+    """The rows in a problem's order, and its groups."""
+    groups, labels = units(study.table, rows), study.target[rows].classes.labels
+    order = shuffled(labels, groups, derive(study.settings.seed, number, "order"))
+    # A single group cannot be left out.
+    return rows[order], groups[order] if groups is not None and groups.any() else rows[:0]
 
 
 def _space(problem: Problem, constraints: Constraints, useless: np.ndarray) -> Space:
@@ -118,10 +118,10 @@ def _search_parts(
 
 def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     """`number` is the run's, which seeds it."""
-    rows, group_starts = yield from call(_ordered, study, rows, number)
+    rows, groups = yield from call(_ordered, study, rows, number)
     target, allowed = study.target.for_training(rows), np.union1d(study.constraints.include, study.constraints.free)
     encoding, columns, f_test, weighted = yield from encode(study, rows, target)
-    problem, varying = Problem(columns, target, group_starts, weighted), allowed[~np.isnan(f_test[allowed])]
+    problem, varying = Problem(columns, target, groups, weighted), allowed[~np.isnan(f_test[allowed])]
     found = yield from relevance.with_trees(problem, varying, derive(study.settings.seed, number, "trees"))
     problem = replace(problem, relevance=found)
     space, prepared, is_small = yield from call(_search_parts, study, problem, rows, number, allowed, f_test)

@@ -35,6 +35,9 @@ class Classification(Target):
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(self, classes=Classes(self.labels[rows], self.classes.weights))
 
+    def sample(self, rows: np.ndarray | slice) -> Self:
+        return replace(self, classes=Classes(self.labels[rows], self.classes.weights * self.sampling_weights(rows)))
+
     def for_training(self, rows: np.ndarray) -> Self:
         return self.of(self.labels[rows], self.count, self.positive, self.is_balanced)
 

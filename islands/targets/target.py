@@ -1,6 +1,7 @@
 """The interface of a target."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -28,6 +29,20 @@ class Target(ABC):
     @abstractmethod
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         """Some of the rows, weighted as they are here."""
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The rows of each class."""
+        return np.bincount(self.classes.labels, minlength=len(self.classes.weights))
+
+    def sampling_weights(self, rows: np.ndarray | slice) -> np.ndarray:
+        """For each class, its share of all rows over its share of these; 1 if it is not among them."""
+        counts = np.bincount(self.classes.labels[rows], minlength=len(self.counts))
+        return np.where(counts > 0, self.counts * counts.sum() / (np.maximum(counts, 1) * len(self)), 1)
+
+    @abstractmethod
+    def sample(self, rows: np.ndarray | slice) -> Self:
+        """Some of the rows, weighted to stand for all, though they may hold more than a rare class's share."""
 
     @abstractmethod
     def for_training(self, rows: np.ndarray) -> Self:

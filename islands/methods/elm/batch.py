@@ -25,10 +25,7 @@ class Resident:
 
     def __init__(self, problem: Problem) -> None:
         columns, self.rows = problem.columns, len(problem.target)
-        self.labels, self.roots = (
-            xp.asarray(problem.target.classes.labels),
-            xp.asarray(np.sqrt(problem.target.classes.weights)),
-        )
+        self.labels = xp.asarray(problem.target.classes.labels)
         self.weights, self.is_sparse = xp.asarray(WEIGHTS), len(columns.blanks) > 0
         if self.is_sparse:  # each value's place in the dense table, and a last one at which any search ends
             places = np.repeat(np.arange(len(columns.blanks)) * self.rows, np.diff(columns.starts)) + columns.rows
@@ -52,6 +49,7 @@ class Fits(NamedTuple):
     starts: np.ndarray  # (fits, inputs), of each one's weights in WEIGHTS
     slope: np.ndarray
     first: np.ndarray  # of its run of rows
+    roots: np.ndarray  # (fits, classes), of the classes' weights in that run
     activation: np.ndarray
     hidden: np.ndarray
 
@@ -101,15 +99,18 @@ def _design(resident: Resident, fits: Fits, direct: bool, rows: Array, targets: 
     return h
 
 
-def _leave_groups_out(q: Array, residuals: Array, starts: np.ndarray, least: float) -> tuple[Array, Array]:
-    """(I - Q_g Q_g')^-1 r for every group g, and whether that is sound. Groups are padded to powers of two."""
-    sizes, count = np.diff(starts), len(q)
-    padded = 2 ** np.ceil(np.log2(sizes)).astype(int)
-    parts, origins, is_sound = [], [], xp.ones(count, bool)
+def _leave_groups_out(q: Array, residuals: Array, alone: Array, sample: Sample, least: float) -> tuple[Array, Array]:
+    """(I - Q_g Q_g')^-1 r for every group g, and whether that is sound. Groups are padded to powers of two.
+
+    The other rows keep their residuals in `alone`.
+    """
+    starts, count = sample.group_starts, len(q)
+    sizes, origins = np.diff(starts), np.arange(sample.rows)  # of each row's residual, among all parts
+    padded, parts, is_sound = 2 ** np.ceil(np.log2(sizes)).astype(int), [alone.transpose(0, 2, 1)], xp.ones(count, bool)
     for size in np.unique(padded).tolist():
         is_row = np.arange(size) < sizes[padded == size, None]
-        rows = starts[:-1][padded == size, None] + np.arange(size)
-        places, mask = xp.asarray(rows * is_row), xp.asarray(is_row)
+        rows = sample.group_rows[(starts[:-1][padded == size, None] + np.arange(size)) * is_row]
+        places, mask = xp.asarray(rows), xp.asarray(is_row)
         q_g, r = (
             (xp.take(whole, places, axis=2) * mask).transpose(0, 2, 3, 1).reshape(count * len(rows), size, -1)
             for whole in (q, residuals)
@@ -120,10 +121,9 @@ def _leave_groups_out(q: Array, residuals: Array, starts: np.ndarray, least: flo
         solved = inverse.transpose(0, 2, 1) @ (inverse @ (across @ r if is_tall else r))
         solved = r + q_g @ solved if is_tall else solved  # Woodbury's identity
         is_sound &= sound.reshape(count, -1).all(axis=1)
+        origins[rows[is_row]] = sum(part.shape[1] for part in parts) + np.flatnonzero(is_row)
         parts.append(solved.reshape(count, rows.size, -1))
-        origins.append(np.where(is_row, rows, starts[-1]).ravel())
-    order = xp.asarray(np.argsort(np.concatenate(origins))[: starts[-1]])
-    return xp.take(xp.concatenate(parts, axis=1), order, axis=1).transpose(0, 2, 1), is_sound
+    return xp.take(xp.concatenate(parts, axis=1), xp.asarray(origins), axis=1).transpose(0, 2, 1), is_sound
 
 
 def _held_out_residuals(h: Array, sample: Sample, ridge: float) -> tuple[Array, Array]:
@@ -135,9 +135,10 @@ def _held_out_residuals(h: Array, sample: Sample, ridge: float) -> tuple[Array, 
     q, least = inverse @ h, 100 * sample.tolerance
     left, residuals = 1 - (q * q).sum(axis=1, keepdims=True), q[:, fitted:] * _TARGET_PIVOT
     is_sound &= (left > least).all(axis=(1, 2))
-    if len(sample.group_starts) == 0:
-        return residuals / xp.maximum(left, least), is_sound
-    residuals, are_groups_sound = _leave_groups_out(q[:, :fitted], residuals, sample.group_starts, least)
+    alone = residuals / xp.maximum(left, least)
+    if len(sample.group_rows) == 0:
+        return alone, is_sound
+    residuals, are_groups_sound = _leave_groups_out(q[:, :fitted], residuals, alone, sample, least)
     return residuals, is_sound & are_groups_sound
 
 
@@ -149,7 +150,8 @@ def score(resident: Resident, fits: Fits, sample: Sample, network: Network, smoo
     precision, outputs, copies = sample.scale.dtype, len(sample.targets), network.copies
     rows = xp.asarray(fits.first)[:, None] + xp.arange(sample.rows)
     labels = resident.labels[rows][:, None]
-    is_own, scale = labels == xp.arange(outputs)[:, None], resident.roots.astype(precision)[labels]
+    is_own = labels == xp.arange(outputs)[:, None]
+    scale = xp.asarray(fits.roots.astype(precision))[xp.arange(len(labels))[:, None, None], labels]
     targets = 2 * is_own.astype(precision) - 1
     h = _design(resident, fits, network.direct, rows, targets, scale)
     residuals, is_sound = _held_out_residuals(h, sample, network.ridge)
@@ -170,5 +172,5 @@ def score(resident: Resident, fits: Fits, sample: Sample, network: Network, smoo
 def bytes_a_fit(rows: int, inputs: int, hidden: int, sample: Sample) -> int:
     """More than `score` holds at any time."""
     units = inputs + hidden + 2 * len(sample.targets)
-    tables = 14 if len(sample.group_starts) else 4
+    tables = 14 if len(sample.group_rows) else 4
     return sample.scale.itemsize * units * (tables * rows + 8 * units) + 32 * rows * (inputs + 2)

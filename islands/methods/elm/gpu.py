@@ -98,13 +98,13 @@ def _wire(of_feature: np.ndarray, subsets: np.ndarray, seeds: np.ndarray, widest
 def _likeness(request: Request) -> tuple:
     """What the requests in one batch have in common."""
     sample, network = request.sample, request.network
-    rows = sample.rows, sample.first if len(sample.group_starts) else 0, sample.scale.dtype
+    rows = sample.rows, sample.first if len(request.problem.groups) else 0, sample.scale.dtype
     return id(request.problem), rows, network.ridge, network.direct, network.copies, request.smooth
 
 
 def _batch_size(sample: Sample, copies: int, inputs: int, hidden: int) -> int:
     fits = share.room // batch.bytes_a_fit(sample.rows, inputs + 1, hidden, sample)
-    return max(1, min(fits, _MOST_MATRICES // max(len(sample.group_starts), 1)) // copies)
+    return max(1, min(fits, _MOST_MATRICES // len(sample.group_starts)) // copies)
 
 
 def _score_alike(requests: list[Request]) -> list[np.ndarray]:
@@ -119,13 +119,16 @@ def _score_alike(requests: list[Request]) -> list[np.ndarray]:
     seed, activation, hidden, gain, first = (
         np.array(values) for values in zip(*((*one.network[:4], one.sample.first) for one in requests), strict=True)
     )
+    roots = np.sqrt([problem.target.sample(slice(at, at + sample.rows)).classes.weights for at in first])
     size, is_alone = _batch_size(sample, copies, int(inputs.max()), int(hidden.max())), np.array(counts) == 1
     losses, wanted = [], []
     for part in np.array_split(np.arange(len(owners)), math.ceil(len(owners) / size)):
         each, own = part.repeat(copies), owners[part].repeat(copies)
         seeds = seed[own] + np.arange(len(own)) % copies
         columns, starts, sizes = _wire(problem.columns.of_feature, subsets[each], seeds, int(inputs[part].max()))
-        fits = batch.Fits(columns, starts, gain[own] / np.sqrt(sizes), first[own], activation[own], hidden[own])
+        fits = batch.Fits(
+            columns, starts, gain[own] / np.sqrt(sizes), first[own], roots[own], activation[own], hidden[own]
+        )
         found, row_losses = batch.score(_resident(problem), fits, sample, network, smooth)
         losses.append(found)
         for at in np.flatnonzero(is_alone[owners[part]]).tolist():

@@ -60,11 +60,11 @@ class ElmReferee(ElmObjective):
         """
         luck = min(4 * np.log(len(self.problem.relevance)) / len(self.rows), _MOST_LUCK)
         best = min(front, key=lambda point: point.loss * (1 + luck) ** len(point.subset))
-        best_losses, starts = self.row_losses(np.array(best.subset, np.int32)), self.problem.group_starts
-        units = starts[starts < len(self.rows)] if len(starts) else np.arange(len(self.rows))
+        best_losses, groups = self.row_losses(np.array(best.subset, np.int32)), self.problem.groups[: len(self.rows)]
+        units = groups if len(groups) else np.arange(len(self.rows))
         for point in front[: front.index(best)]:
             excess = self.row_losses(np.array(point.subset, np.int32)) - best_losses
-            error = np.linalg.norm(np.add.reduceat(excess - excess.mean(), units)) / len(self.rows)
+            error = np.linalg.norm(np.bincount(units, excess - excess.mean())) / len(self.rows)
             if point.loss - best.loss <= error / 2:
                 return point
         return best

@@ -39,7 +39,8 @@ class Sample(NamedTuple):
     stride: int  # rows in a block
     scale: np.ndarray  # (padded rows,), the square root of each row's weight; 0 in the padding
     targets: np.ndarray  # (outputs, padded rows), 1 or -1; two classes have one output
-    group_starts: np.ndarray  # counted from `first`; empty without groups
+    group_rows: np.ndarray  # counted from `first`: the rows of each group of two or more, one group after another
+    group_starts: np.ndarray  # (such groups + 1,), where each begins in group_rows
     tolerance: float  # a pivot that keeps less of its size has too few good digits
 
 
@@ -104,17 +105,20 @@ def _fill_block(
 
 @inline
 def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray) -> bool:
+    """Turn the leave-one-out residuals of rows in groups into those of leaving their group out."""
     outputs, stride = len(sample.targets), sample.stride
     for group in range(len(sample.group_starts) - 1):
         first, count = sample.group_starts[group], sample.group_starts[group + 1] - sample.group_starts[group]
         q, residuals, places = np.empty((count, layout.fitted)), np.empty((outputs, count)), np.empty(count, np.int64)
         for row in range(count):
-            at = (first + row) // stride * layout.size + layout.skipped * stride + (first + row) % stride
+            own, left = sample.group_rows[first + row], 1.0
+            at = own // stride * layout.size + layout.skipped * stride + own % stride
             places[row] = at + layout.fitted * stride
             for unit in range(layout.fitted):
                 q[row, unit] = blocks[at + unit * stride]
+                left -= q[row, unit] ** 2
             for output in range(outputs):
-                residuals[output, row] = blocks[places[row] + output * stride]
+                residuals[output, row] = blocks[places[row] + output * stride] * left
         if not leave_out(q, residuals, 100 * sample.tolerance):
             return False
         for row in range(count):
@@ -149,9 +153,8 @@ def _cross_validate(
         for at in range(0, stride, width(block)):
             left = 1 - substitute(factor, step, corners, units, block, stride, at)
             least = smaller(least, left)
-            if len(sample.group_starts) == 0:
-                for unit in range(layout.fitted, layout.fitted + len(sample.targets)):
-                    store(block, unit * stride + at, load(block, unit * stride + at) / left)
+            for unit in range(layout.fitted, layout.fitted + len(sample.targets)):
+                store(block, unit * stride + at, load(block, unit * stride + at) / left)
     store(lowest, 0, least)
     for lane in range(width(factor)):
         if not lowest[lane] > 100 * sample.tolerance:

@@ -18,16 +18,19 @@ def _sample(problem: Problem, rows: range, precision: type) -> kernel.Sample:
     width = PARTS * REGISTER_BYTES // np.dtype(precision).itemsize
     blocks = -(-len(rows) // _BLOCK_ROWS)
     stride = -(-len(rows) // (blocks * width)) * width
-    target = problem.target[rows.start : rows.stop]
+    target = problem.target.sample(slice(rows.start, rows.stop))
     scale: np.ndarray = np.zeros(-(-len(rows) // stride) * stride, precision)
     scale[: len(rows)] = np.sqrt(target.weights)
     targets: np.ndarray = np.ones((target.outputs, len(scale)), precision)
     targets[:, : len(rows)] = target.values.T[: target.outputs]
-    starts = problem.group_starts
-    if len(starts):
-        inside = starts[(starts > rows.start) & (starts < rows.stop)]
-        starts = np.concatenate([[rows.start], inside, [rows.stop]]) - rows.start
-    return kernel.Sample(rows.start, len(rows), stride, scale, targets, starts.copy(), _TOLERANCE[precision])
+    grouped = _grouped(problem.groups[rows.start : rows.stop])
+    return kernel.Sample(rows.start, len(rows), stride, scale, targets, *grouped, _TOLERANCE[precision])
+
+
+def _grouped(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are not alone in their group, group by group, and where each group begins among them."""
+    order, sizes = np.argsort(groups, kind="stable"), np.unique(groups, return_counts=True)[1]
+    return order[np.repeat(sizes > 1, sizes)], np.append(0, np.cumsum(sizes[sizes > 1]))
 
 
 class ElmObjective(Objective):
@@ -45,6 +48,7 @@ class ElmObjective(Objective):
         self.tariff, self.device = tariff, device
         self.problem, self.rows, self.network, self.smooth = problem, rows, network, smooth
         self.sample = _sample(problem, rows, np.float32)
+        self._group_factor = group_factor(problem, rows)
         self._row_losses = np.empty_like(self.sample.scale)
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
@@ -75,5 +79,5 @@ class ElmObjective(Objective):
             losses, work = kernel.score(
                 self.problem.columns, sample, self.network, WEIGHTS, self.smooth, subsets, row_losses
             )
-        self.work += work * group_factor(self.problem)
+        self.work += work * self._group_factor
         return losses

@@ -49,7 +49,7 @@ def _bench(search: Search, columns: np.ndarray, rows: range, aside: np.ndarray |
     problem, gpp = search.problem, search.settings.section("gpp")
     alus, registers = gpp.processor(classes := len(problem.target.classes.weights))
     machine = build(gather(problem.columns, columns, rows.start, len(rows)), classes, registers, alus * gpp.cycles)
-    return machine, marks_for(machine, problem.target[rows.start : rows.stop].classes, aside)
+    return machine, marks_for(machine, problem.target.sample(slice(rows.start, rows.stop)).classes, aside)
 
 
 def _charges(search: Search) -> np.ndarray:
@@ -113,9 +113,9 @@ def _offered(search: Search, epoch: Epoch) -> np.ndarray:
 
 def _aside(search: Search, epoch: Epoch) -> np.ndarray:
     """Which of the epoch's rows validate. A row, with its group, stays on one side for an island's whole search."""
-    starts, units = search.problem.group_starts, np.arange(epoch.rows.start, epoch.rows.stop)
-    if len(starts):
-        units = np.searchsorted(starts, units, side="right")
+    groups, units = search.problem.groups, np.arange(epoch.rows.start, epoch.rows.stop)
+    if len(groups):
+        units = groups[units]
     return (units + epoch.island.seed % 1000) * GOLDEN % 1 < search.settings.section("gpp").validation
 
 

@@ -9,6 +9,7 @@ from islands.compiled.randomness import derive
 from islands.io.table import Table
 from islands.methods.method import Findings, Method, Search
 from islands.methods.perceptron.objective import PerceptronObjective, deal_folds
+from islands.prepare.sampling import mixed_rows
 from islands.search.epoch import SHORTLIST, Epoch, EpochResult, State
 from islands.search.front import Point
 from islands.search.genetic import evolve
@@ -48,9 +49,14 @@ class PerceptronReferee(PerceptronObjective):
         return front[_fitness(self.search, [point.loss for point in front], [point.cost for point in front]).argmax()]
 
 
+def _referee_rows(search: Search) -> int:
+    """A perceptron learns in order, and would forget a rare class over rows that lack it."""
+    return min(mixed_rows(search.problem.target.counts), _REFEREE_ROWS)
+
+
 def referee(search: Search, seed: int) -> PerceptronReferee:
     """A perceptron starts from zero, so there are no random weights to draw."""
-    return PerceptronReferee(search, range(min(len(search.problem.target), _REFEREE_ROWS)))
+    return PerceptronReferee(search, range(_referee_rows(search)))
 
 
 def _shortlist(search: Search, epoch: Epoch, result: EpochResult) -> np.ndarray:
@@ -60,7 +66,7 @@ def _shortlist(search: Search, epoch: Epoch, result: EpochResult) -> np.ndarray:
     fittest = np.argsort(-_fitness(search, result.losses.tolist(), prices.tolist()), kind="stable")
     order = sorted(fittest.tolist(), key=set(best.tolist()).__contains__, reverse=True)
     is_judge = search.settings.referee == "perceptron"
-    if is_judge and len(epoch.rows) == len(search.problem.target) <= _REFEREE_ROWS:
+    if is_judge and len(epoch.rows) == len(search.problem.target) == _referee_rows(search):
         order = best.tolist()  # the referee will agree
     known = {point.subset for point in epoch.front}
     places = {unpack(result.candidates[at]): at for at in order}

@@ -4,6 +4,7 @@ import numpy as np
 
 from islands.methods.perceptron.settings import PerceptronSettings
 from islands.models.perceptron import kernel
+from islands.prepare.folds import deal
 from islands.prepare.problem import Problem
 from islands.search.epoch import State
 from islands.search.objective import Objective
@@ -20,25 +21,27 @@ def deal_folds(problem: Problem, seed: int) -> State:
     outputs, rows = problem.target.outputs, len(problem.target)
     folds = int(np.clip(_LANES // outputs, _LEAST_FOLDS, _MOST_FOLDS))
     repeats = max(1, _LANES // (outputs * folds))
-    sizes = np.diff(problem.group_starts) if len(problem.group_starts) > 2 else np.ones(rows, np.int64)
-    # Each run of `folds` rows or groups gives one to every fold, so that any run of rows has them all.
-    hands = np.tile(np.arange(folds), (repeats, -(-len(sizes) // folds), 1))
-    dealt = np.random.default_rng(seed).permuted(hands, axis=2).reshape(repeats, -1)[:, : len(sizes)]
+    if len(problem.groups):
+        dealt = np.array([deal(problem.target.classes.labels, problem.groups, folds, seed + n) for n in range(repeats)])
+    else:  # each run of `folds` rows gives one to every fold, so that any run of rows has them all
+        hands = np.tile(np.arange(folds), (repeats, -(-rows // folds), 1))
+        dealt = np.random.default_rng(seed).permuted(hands, axis=2).reshape(repeats, -1)[:, :rows]
     shape = (folds,) * repeats  # a pattern is a fold from each repeat
     testers = np.indices(shape).reshape(repeats, -1).T + folds * np.arange(repeats)
     trains = (testers[:, :, None] != np.arange(folds * repeats)).all(axis=1)
-    patterns = np.repeat(np.ravel_multi_index(tuple(dealt), shape), sizes).astype(np.int32)
+    patterns = np.ravel_multi_index(tuple(dealt), shape).astype(np.int32)
     return {"patterns": patterns, "testers": np.ascontiguousarray(testers), "trains": trains}
 
 
 class PerceptronObjective(Objective):
     def __init__(self, problem: Problem, rows: range, folds: State, settings: PerceptronSettings) -> None:
         self.problem, self.rows, self.testers, self.margin = problem, rows, folds["testers"], settings.margin
-        (labels, weights), own = problem.target.classes, slice(rows.start, rows.stop)
+        own = slice(rows.start, rows.stop)
+        labels, weights = problem.target.sample(own).classes
         self.outputs = problem.target.outputs
         # Lanes are laid out here, since the rank that dealt the folds may have narrower registers.
         rates, targets = kernel.lanes_for(folds["trains"], len(weights), self.outputs)
-        self.lessons = kernel.Lessons(labels[own], folds["patterns"][own], rates, targets, weights, settings.passes)
+        self.lessons = kernel.Lessons(labels, folds["patterns"][own], rates, targets, weights, settings.passes)
         vectors = -(-(int(self.testers.max()) + 1) * self.outputs // _LANES)
         self._steps = len(rows) * (settings.passes + 1) * vectors  # testing costs about a pass
 

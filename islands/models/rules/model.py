@@ -10,7 +10,7 @@ from islands.models.model import Model
 from islands.models.predictor import Predictor
 from islands.models.rules.induction import IS, MISSING, Condition, induce
 from islands.models.rules.settings import RuleSettings
-from islands.models.training import Arrays, Fit, Training
+from islands.models.training import Arrays, Fit, Training, in_row_order
 from islands.parallel.plans import call
 from islands.settings import Settings
 
@@ -68,11 +68,13 @@ def _verdicts(counts: np.ndarray, training: Training, settings: RuleSettings) ->
 
 def fit(training: Training, settings: Settings) -> Fit:
     section, some = settings.section("coevolution"), training.first(_CALIBRATION_ROWS)
-    arrays, held_out = _learn(training, section), []
-    for fold in some.inner_folds():
+    arrays, folds, held_out = _learn(training, section), some.inner_folds(), []
+    weights = training.target.sampling_weights(slice(_CALIBRATION_ROWS))  # so that the chances are those of all rows
+    for fold in folds:
         rest = np.delete(np.arange(len(some.x)), fold)
-        held_out.append(outputs(_learn(replace(some, x=some.x[rest], target=some.target[rest]), section), some.x[fold]))
-    return Fit(arrays | _verdicts(arrays["counts"], training, section), np.concatenate(held_out))
+        own = _learn(replace(some, x=some.x[rest], target=some.target[rest]), section)
+        held_out.append(outputs(own | {"counts": own["counts"] * weights}, some.x[fold]))
+    return Fit(arrays | _verdicts(arrays["counts"], training, section), in_row_order(folds, held_out))
 
 
 def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:

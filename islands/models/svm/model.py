@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from islands.models.model import Model
-from islands.models.training import Arrays, Fit, Training
+from islands.models.training import Arrays, Fit, Training, in_row_order
 from islands.parallel import halting
 from islands.parallel.plans import call
 from islands.settings import Settings
@@ -40,13 +40,9 @@ def _train(training: Training, rows: np.ndarray, penalty: float) -> Arrays:
 
 
 def _held_out(training: Training, penalty: float) -> np.ndarray:
-    every = np.arange(len(training.x))
-    return np.vstack(
-        [
-            outputs(_train(training, np.delete(every, fold), penalty), training.x[fold])
-            for fold in training.inner_folds()
-        ]
-    )
+    every, folds = np.arange(len(training.x)), training.inner_folds()
+    parts = [outputs(_train(training, np.delete(every, fold), penalty), training.x[fold]) for fold in folds]
+    return in_row_order(folds, parts)
 
 
 def fit(training: Training, settings: Settings) -> Fit:
