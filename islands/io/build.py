@@ -111,8 +111,8 @@ def build_table(
     )
     notes += missingness_notes(table)
     table = replace(table, notes=notes + ([] if settings.transform else transform_notes(table)))
-    table = checked_against_labels(table, source, rows, settings, declared)
-    return with_groups_and_order(table, source, np.flatnonzero(rows), groups, settings)
+    table = with_groups_and_order(table, source, np.flatnonzero(rows), groups, settings)
+    return checked_against_labels(table, source, rows, settings, declared)
 
 
 def _without(names: list[str], unwanted: str) -> list[str]:

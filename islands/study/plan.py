@@ -27,6 +27,9 @@ def new_study(table: Table, settings: Settings) -> Study:
     for kind, method in kinds.in_use(settings).items():
         if target.task not in method.tasks:
             raise InputError(f"The kind {kind!r} cannot do {target.task}. Take it out of islands.kinds.")
+    groups, evaluate = len(target) if table.groups is None else int(table.groups.max()) + 1, settings.evaluate
+    if "folds" not in evaluate.model_fields_set and 1 < groups < min(evaluate.folds, len(target)):
+        settings = settings.model_copy(update={"evaluate": evaluate.model_copy(update={"folds": groups})})
     return Study(table, target, settings, constrain(table, settings))
 
 
