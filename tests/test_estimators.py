@@ -61,7 +61,7 @@ def test_frames_and_arrays_are_matched_by_position(planted):
 def test_groups_keep_copies_of_a_row_from_vouching_for_each_other():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(24), 5)
     X, y = random.normal(size=(24, 4))[groups], groups // 12
-    loose, kept = (IslandSelector(4, settings=QUICK).fit(X, y, groups=given) for given in (None, groups))
+    loose, kept = (IslandSelector(4, settings=QUICK).fit(X, y, groups=given) for given in (range(120), groups))
     assert kept.front_["loss"].iloc[0] > 1.5 * loose.front_["loss"].iloc[0]
     with sklearn.config_context(enable_metadata_routing=True):
         selector = IslandSelector(4, settings=QUICK).set_fit_request(groups=True)

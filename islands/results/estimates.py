@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from islands.prepare.folds import units
 from islands.results.file import Tree, as_table
 from islands.study import baselines
 from islands.study.assessment import Piece, guess_in
@@ -40,10 +41,10 @@ def scores(study: Study, folds: list[Tested]) -> Tree:
 
 
 def _held_out(study: Study, folds: list[Tested]) -> HeldOut:
-    rows, groups = np.concatenate([fold.rows for fold in folds]), study.table.groups
+    rows = np.concatenate([fold.rows for fold in folds])
     places = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])
-    together = np.arange(len(rows)) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-    return HeldOut(study.target[rows].classes.labels, places, together)
+    together = units(study.table, rows)
+    return HeldOut(study.target[rows].classes.labels, places, np.arange(len(rows)) if together is None else together)
 
 
 def _row(method: str, metric: str, value: float, bounds: tuple[float, ...], by_fold: np.ndarray) -> Tree:

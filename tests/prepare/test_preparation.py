@@ -14,7 +14,7 @@ from islands.compiled.randomness import stream
 from islands.errors import InputError
 from islands.io.table import Table
 from islands.prepare import copies, relevance, trees
-from islands.prepare.folds import outer_folds, shuffled
+from islands.prepare.folds import outer_folds
 from islands.prepare.preparation import encode_columns, learn_encoding
 from islands.prepare.problem import gather
 from islands.settings import DataSettings
@@ -130,12 +130,5 @@ def test_groups_stay_whole():
     groups = np.random.default_rng(0).permutation(np.arange(90) // 3)
     table = table_of(np.zeros((90, 1)), groups % 2, groups=groups)
     assert all(not set(groups[train]) & set(groups[test]) for train, test in outer_folds(table, 5, [0, 1]))
-    assert np.count_nonzero(np.diff(groups[shuffled(table.labels, groups, 0)])) == 29
     with pytest.raises(InputError, match="too few groups"):
         outer_folds(replace(table, groups=groups % 4), 5, [0])
-
-
-def test_any_run_of_shuffled_rows_has_the_classes_shares():
-    labels = np.repeat([0, 1], [900, 100])
-    rare = np.convolve(labels[shuffled(labels, None, 0)], np.ones(50), "valid")
-    assert set(rare) <= {4, 5, 6}

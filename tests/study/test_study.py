@@ -63,7 +63,7 @@ def test_groups_of_near_copies_are_estimated_at_chance():
     frame = patients.loc[np.repeat(patients.index, 5)].reset_index(names="family")
     frame.iloc[:, 1:-1] += random.normal(0, 0.02, (750, 10))
     honest = study(frame, **{"data.groups": "family"})
-    leaky = study(frame.drop(columns="family"))
+    leaky = study(frame.drop(columns="family"), **{"data.groups": None})
     assert abs(honest.holdout["balanced_accuracy"] - 0.5) < 0.08
     assert leaky.holdout["balanced_accuracy"] > 0.85
     assert honest.front["loss"].min() > leaky.front["loss"].min() + 0.3  # the search's own validation keeps them too

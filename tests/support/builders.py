@@ -28,13 +28,12 @@ def table_of(values, labels=None, levels=None, groups=None):
 
 def _stored(groups):
     """Each row's group, as a problem and a training hold it."""
-    return np.empty(0, np.int64) if groups is None else np.flatnonzero(np.diff(groups, prepend=-1, append=-1))
+    return np.empty(0, np.int64) if groups is None else np.asarray(groups)
 
 
 def units_of(problem):
     """Each row's group or, without groups, its own number."""
-    rows = np.arange(len(problem.target))
-    return np.searchsorted(problem.group_starts, rows, "right") if len(problem.group_starts) else rows
+    return problem.groups if len(problem.groups) else np.arange(len(problem.target))
 
 
 def problem_of(values, labels, levels=None, groups=None, metric="balanced"):

@@ -30,7 +30,7 @@ def naive_row_losses(problem, rows, network, subset, smooth=True):
     wanted = columns_of(problem.columns, np.array(subset))[0]
     x = gather(problem.columns, wanted, 0, len(problem.target)).T.astype(float)[rows]
     labels, classes = problem.target.labels[rows], problem.target.count
-    weights = problem.target.weights[rows]
+    weights = problem.target.sample(rows).weights
     targets = np.where(labels[:, None] == np.arange(classes), 1.0, -1.0)
     unit = units_of(problem)[rows]
     outputs = np.zeros_like(targets)
@@ -70,11 +70,11 @@ def test_leave_one_out_agrees_with_refits(rows, classes, network, subsets, metri
     subsets,
 )
 def test_groups_leave_together(sizes, classes, network, subsets):
-    groups = np.repeat(np.arange(len(sizes)), sizes)
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
     assert_agrees(problem_of(*sample(len(groups), classes=classes), groups=groups), network, subsets)
 
 
-@pytest.mark.parametrize("groups", [None, np.arange(1300) // 20])
+@pytest.mark.parametrize("groups", [None, np.arange(1300) % 65])
 @pytest.mark.parametrize("rows", [range(1300), range(215, 700), range(1, 482)])
 def test_samples_that_span_several_blocks(rows, groups):
     assert_agrees(problem_of(*sample(1300), groups=groups), Network(1, 1, 9, 1.0, 3.0, True, 1), [[0, 3, 5]], rows)

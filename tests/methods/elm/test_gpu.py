@@ -100,7 +100,7 @@ def test_text_missing_and_sparse_columns_on_different_rows(form, classes, smooth
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_groups_smaller_and_larger_than_the_network(classes):
-    groups = np.repeat(np.arange(35), [1, 2, 3, 7, 8, 70, 13] * 5)
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(35), [1, 2, 3, 7, 8, 70, 13] * 5))
     islands = [(rows, network._replace(copies=2), subsets) for rows, network, subsets in varied()]
     assert_agree(problem_of(*sample(520, classes=classes), groups=groups), islands)
 

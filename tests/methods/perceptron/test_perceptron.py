@@ -83,7 +83,7 @@ def test_no_perceptron_is_tested_on_a_group_that_it_has_seen():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(60), 5)
     x, y = random.normal(size=(60, 80))[groups], (np.arange(60) % 2)[groups]
     everything = np.arange(80, dtype=np.int32)[None]
-    assert referee(prepared(x, y), 0)(everything)[0] < 0.1
+    assert referee(prepared(x, y, np.arange(300)), 0)(everything)[0] < 0.1
     assert referee(prepared(x, y, groups), 0)(everything)[0] > 0.35
 
 

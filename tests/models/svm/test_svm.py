@@ -40,6 +40,6 @@ def test_a_class_without_training_rows_is_never_predicted():
 def test_outputs_for_calibration_are_held_out():
     x, labels = np.random.default_rng(0).standard_normal((100, 150)), np.arange(100) % 2
     x[:, 0] = 0  # a constant column does no harm
-    fit = model.fit(training_of(x, labels), make_job({}))
+    fit = model.fit(training_of(x, labels), make_job({"swarm.svm_c": 100}))
     assert (model.outputs(fit.arrays, x).argmax(axis=1) == labels).all()
     assert np.mean(fit.held_out.argmax(axis=1) == labels) < 0.65
