@@ -36,6 +36,14 @@ def units(table: Table, rows: np.ndarray) -> np.ndarray | None:
     return blocks if blocks.any() else groups
 
 
+def separable(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The groups, but with the rows of a class apart if one group has them all: without it the class is unknown."""
+    first = np.empty(labels.max() + 1, groups.dtype)
+    first[labels] = groups
+    is_spread = np.bincount(labels, groups != first[labels]) > 0
+    return np.where(is_spread[labels], groups, groups.max() + 1 + np.arange(len(groups)))
+
+
 def deal(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> np.ndarray:
     """Each row's fold, so that groups, if there are any, stay whole and the folds get even shares of each class."""
     random = np.random.default_rng(seed)

@@ -15,7 +15,7 @@ from islands.methods.method import Search
 from islands.parallel.plans import Plan, Shared, call
 from islands.prepare import copies, relevance
 from islands.prepare.encoding import Encoding
-from islands.prepare.folds import units
+from islands.prepare.folds import separable, units
 from islands.prepare.problem import Problem
 from islands.prepare.sampling import shuffled
 from islands.search import exhaustive
@@ -49,8 +49,7 @@ def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, n
     """The rows in a problem's order, and its groups."""
     groups, labels = units(study.table, rows), study.target[rows].classes.labels
     order = shuffled(labels, groups, derive(study.settings.seed, number, "order"))
-    # A single group cannot be left out.
-    return rows[order], groups[order] if groups is not None and groups.any() else rows[:0]
+    return rows[order], rows[:0] if groups is None else separable(labels, groups)[order]
 
 
 def _space(problem: Problem, constraints: Constraints, useless: np.ndarray) -> Space:

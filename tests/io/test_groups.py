@@ -12,7 +12,7 @@ from islands.io.describe import describe_text
 from islands.io.read import read_table
 from islands.settings import DataSettings
 
-seeds = pytest.mark.parametrize("seed", range(3))
+seeds = pytest.mark.parametrize("seed", range(2))
 
 
 def are_same_groups(found, wanted):

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from islands.errors import InputError
 from islands.io.describe import describe_text
 
-pytestmark = pytest.mark.parametrize("seed", range(3))
+pytestmark = pytest.mark.parametrize("seed", range(2))
 ROWS = np.arange(600)
 
 

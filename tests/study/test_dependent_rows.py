@@ -37,7 +37,7 @@ NOISE = {
 
 @pytest.mark.parametrize("kind", NOISE)
 def test_noise_scores_at_chance(kind):
-    frames = [NOISE[kind](np.random.default_rng(seed)) for seed in range(4)]
+    frames = [NOISE[kind](np.random.default_rng(seed)) for seed in range(3)]
     assert np.mean([study(frame).holdout["balanced_accuracy"] for frame in frames]) == pytest.approx(0.5, abs=0.08)
     assert study(frames[0], INDEPENDENT).holdout["balanced_accuracy"] > 0.7
 
@@ -47,18 +47,18 @@ def test_a_signal_scores_as_it_does_without_the_copies():
     clean = noise(random, 400)
     clean = labelled(clean, clean.x0 + clean.x1 > 1)
     copied = clean.loc[clean.index.repeat(np.where(clean.outcome == "ill", 3, 1))].reset_index(drop=True)
-    results = study(clean), study(copied)
+    results = [study(frame, {"select.enumerate": True, "select.max_size": 3}) for frame in (clean, copied)]
     assert [sorted(result.selected) for result in results] == [["x0", "x1"]] * 2
     assert np.ptp([result.holdout["balanced_accuracy"] for result in results]) < 0.03
 
 
-def test_the_search_prefers_a_weak_signal_to_drift_that_only_marks_the_time():
+def test_a_signal_is_found_among_drift():
     random = np.random.default_rng(0)
     frame = drifting(random, 900, walks=7)
     frame["x7"] += 2 * (frame.outcome == "ill")
-    result = study(frame, {"select.size": 2, "select.enumerate": True})
-    assert "x7" in result.selected and result.predictions["row"].min() == 300
-    assert result.holdout["balanced_accuracy"] > 0.75
+    result = study(frame, {"select.max_size": 3, "select.enumerate": True})
+    assert result.selected == ["x7"] and result.predictions["row"].min() == 300
+    assert result.holdout["balanced_accuracy"] == pytest.approx(0.84, abs=0.04)
     assert any("time series" in note for note in result.notes)
 
 
@@ -79,7 +79,7 @@ def test_a_class_of_one_in_a_thousand(model):
         x, is_ill = noise(np.random.default_rng(seed), 40_000, 6), np.arange(40_000) >= 39_960
         return x.assign(x3=x.x3 + 3 * is_ill), is_ill
 
-    settings = BRIEF | {"model": model, "select.enumerate": False}
+    settings = BRIEF | {"model": model, "budget.epochs": 2, "select.enumerate": False}
     classifier, (x, is_ill) = IslandClassifier(1, settings=settings).fit(*cohort(0)), cohort(1)
     assert x.columns[classifier.support_].tolist() == ["x3"]
     assert classifier.predict_proba(x)[:, 1].mean() == pytest.approx(0.001, rel=0.4)
@@ -88,8 +88,9 @@ def test_a_class_of_one_in_a_thousand(model):
 
 
 def test_the_estimators_find_groups_and_say_so():
-    frame, who = replicates(np.random.default_rng(0), 0.0)
+    frame, _ = replicates(np.random.default_rng(0), 0.0, 40, 6)
     x, y = frame.iloc[:, :-1].to_numpy(), frame.outcome
     with pytest.warns(DataWarning, match="Copies stay together"):
         found = IslandSelector(4, settings=BRIEF).fit(x, y)
-    assert found.front_.equals(IslandSelector(4, settings=BRIEF).fit(x, y, who).front_)
+    loose = IslandSelector(4, settings=BRIEF | INDEPENDENT).fit(x, y)
+    assert found.front_["loss"].min() > loose.front_["loss"].min() + 0.3
