@@ -30,8 +30,8 @@ def with_groups_and_order(
 
     def ordered(table: Table) -> Table:
         if "data.order" in named:
-            return with_named_order(table, source, rows, named["data.order"])
-        return with_found_order(table, source, rows) if settings.order == AUTO else table
+            return with_named_order(table, source, rows, named["data.order"], settings.dates)
+        return with_found_order(table, source, rows, settings.dates) if settings.order == AUTO else table
 
     # Adjacent replicates look like a series, and a series has stretches that look like replicates. It is a series if
     # it runs on where the label changes, or if rows still resemble their neighbours once the replicates are joined.

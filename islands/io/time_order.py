@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islands.errors import InputError
+from islands.io.reading import DATES
 from islands.io.resemblance import (
     MOST_FEATURES,
     cells_at,
@@ -20,6 +21,7 @@ from islands.io.resemblance import (
 from islands.io.source import Source, dense
 from islands.io.spelling import MISSING
 from islands.io.table import Table
+from islands.io.times import Times, read_times
 
 _TIME_NAME = re.compile(
     r"t|ts|(?:.*[\W_])?(?:time|date|datetime|timestamp|timestep|day|week|month|quarter|year|hour|minute|second|step"
@@ -35,8 +37,14 @@ _STRONG = 0.5  # the agreement times the correlation
 _WIDESPREAD = 0.6  # the median feature's correlation
 
 
-def with_named_order(table: Table, source: Source, rows: np.ndarray, name: str) -> Table:
-    times = _times(source, name)[rows]
+def with_named_order(table: Table, source: Source, rows: np.ndarray, name: str, dates: str) -> Table:
+    """`dates` is data.dates."""
+    source.check_numbers(source.columns_named(name))
+    if name in source.traits and (read := _dates(source.traits[name], dates)) and read.doubt:
+        raise InputError(
+            f"data.order: in {name!r}, {read.doubt!r} may have the day or the month first. Set data.dates."
+        )
+    times = _times(source, name, dates)[rows]
     if np.isnan(times).any():
         cell = source.cells(name)[rows][np.isnan(times)][0]
         fault = "a missing cell" if cell in MISSING else repr(cell)
@@ -47,7 +55,7 @@ def with_named_order(table: Table, source: Source, rows: np.ndarray, name: str) 
     return replace(table, order=np.unique(times, return_inverse=True)[1], notes=[*table.notes, note])
 
 
-def with_found_order(table: Table, source: Source, rows: np.ndarray) -> Table:
+def with_found_order(table: Table, source: Source, rows: np.ndarray, dates: str) -> Table:
     """The time in which neighbours are most alike: a column's, or else the file's own order."""
     if len(rows) <= _LEAST_PAIRS or not len(features := measurements(table)):
         return table
@@ -56,7 +64,7 @@ def with_found_order(table: Table, source: Source, rows: np.ndarray) -> Table:
     # A column that does about as well as the file's order is preferred, since it also says which way time runs.
     best = 0.0 if is_by_class else 0.9 * _likeness(table, features, places, _sections(table))
     order, name, how = places, None, "in the file's order"
-    for own, times in _candidates(table, source, rows):
+    for own, times in _candidates(table, source, rows, dates):
         likeness = max(_likeness(table, features, sequence) for sequence in _sequences(table, times))
         if likeness > best:
             best, order, name, how = likeness, times, own, f"in the order of {repr(own) if own else 'their names'}"
@@ -82,26 +90,28 @@ def runs_on(table: Table) -> bool:
     return bool(np.sum((before - after) ** 2) < np.sum((before - distant) ** 2) / 4)
 
 
-def _times(source: Source, name: str) -> np.ndarray:
-    if name not in source.traits and (column := source.names.index(name)) not in source.text:
-        return dense(source.numbers[:, [column]])[:, 0].astype(float)
-    return _read_times(source.cells(name))
+def _dates(cells: np.ndarray, dates: str) -> Times | None:
+    return read_times(cells, order=dates if dates in DATES else DATES[0])
 
 
-def _read_times(cells: np.ndarray) -> np.ndarray:
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    if not np.isnan(numbers).all():
-        return numbers
-    return np.asarray((pd.to_datetime(cells, errors="coerce", format="ISO8601") - pd.Timestamp(0)).total_seconds())
+def _times(source: Source, name: str | None, dates: str) -> np.ndarray:
+    """A column, a trait or, for None, the rows' names, as numbers. NaN is neither a number nor a time."""
+    if (columns := source.columns_named(name)) - source.text:
+        return dense(source.numbers[:, list(columns)])[:, 0].astype(float)
+    cells = np.array(source.row_ids, object) if name is None else source.cells(name)
+    return read.values if (read := _dates(cells, dates)) else pd.to_numeric(cells, errors="coerce").astype(float)
 
 
-def _candidates(table: Table, source: Source, rows: np.ndarray) -> Iterator[tuple[str | None, np.ndarray]]:
+def _candidates(table: Table, source: Source, rows: np.ndarray, dates: str) -> Iterator[tuple[str | None, np.ndarray]]:
     """Names, and each row's rank in time. The few rows without a time come first, so that they are never tested."""
-    names = [name for name in (*source.names, *source.traits) if not name[-1:].isdigit() and _TIME_NAME.fullmatch(name)]
-    found: dict[str | None, np.ndarray] = {name: _times(source, name) for name in names[:_MOST_TRIED]}
-    if source.row_ids is not None:
-        found[None] = _read_times(np.array(source.row_ids, object))
-    for name, times in found.items():
+    names: list[str | None] = [table.names[feature] for feature in sorted(table.reading.times)]
+    names += [
+        name for name in (*source.names, *source.traits) if not name[-1:].isdigit() and _TIME_NAME.fullmatch(name)
+    ]
+    names += [name for name, cells in source.traits.items() if _dates(cells[:_LEAST_TIMES], dates)]
+    names += [] if source.row_ids is None else [None]
+    for name in list(dict.fromkeys(names))[:_MOST_TRIED]:
+        times = _times(source, name, dates)
         is_missing = np.isnan(times[rows])
         if name != table.target and is_missing.mean() <= 0.1:
             values, order = np.unique(np.where(is_missing, -np.inf, times[rows]), return_inverse=True)

@@ -14,7 +14,15 @@ ROWS = np.arange(600)
 
 
 @pytest.mark.parametrize("arrangement", [ROWS, ROWS[::-1], ROWS * 7 % 600])
-@pytest.mark.parametrize(("name", "times"), [("date", days(600)), ("t", ROWS), ("Time (s)", ROWS / 8)])
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("date", days(600)),
+        ("seen", pd.to_datetime(days(600)).strftime("%d/%m/%Y")),
+        ("t", ROWS),
+        ("Time (s)", ROWS / 8),
+    ],
+)
 def test_a_column_gives_the_order_however_the_file_is_sorted(seed, name, times, arrangement):
     table = table_of(with_first(drifting(np.random.default_rng(seed)), name, times).iloc[arrangement])
     assert np.array_equal(table.order, arrangement) and table.groups is None and table.identifiers == [0]
