@@ -107,6 +107,8 @@ def outer_folds(table: Table, folds: int, seeds: list[int]) -> list[Split]:
     if folds == 0:
         return []
     every, splits = np.arange(len(table.labels)), []
+    if folds > (len(every) if table.groups is None else table.groups.max() + 1):
+        raise InputError(_why_too_few(table, folds))
     for seed in seeds:
         splits += (found := split(table, every, folds, seed))
         if len(found) < folds or len(np.unique(table.labels[np.concatenate([test for _, test in found])])) < 2:
