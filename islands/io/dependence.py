@@ -23,20 +23,29 @@ def with_groups_and_order(
     named = row_columns(source, settings)
     if name := named.get("data.groups"):
         groups = source.cells(name)
-    if groups is not None:
-        table = with_named_groups(table, groups[rows])
-    elif settings.groups == AUTO:
-        table = with_found_groups(table, source, rows)
+    given = table if groups is None else with_named_groups(table, groups[rows])
+    if "data.order" in named:
+        given = with_named_order(given, source, rows, named["data.order"], settings.dates)
+    table = _with_all_found(given, source, rows, settings)
+    return replace(table, notes=table.notes + confounding_notes(table, repr(name) if name else "The group"))
+
+
+def _with_all_found(given: Table, source: Source, rows: np.ndarray, settings: DataSettings) -> Table:
+    """Adjacent replicates look like a series, and a series has stretches that look like replicates.
+
+    It is a series if it runs on where the label changes, or if rows still resemble their neighbours once the
+    replicates are joined. That holds even where the job lets the replicates part.
+    """
 
     def ordered(table: Table) -> Table:
-        if "data.order" in named:
-            return with_named_order(table, source, rows, named["data.order"], settings.dates)
         return with_found_order(table, source, rows, settings.dates) if settings.order == AUTO else table
 
-    # Adjacent replicates look like a series, and a series has stretches that look like replicates. It is a series if
-    # it runs on where the label changes, or if rows still resemble their neighbours once the replicates are joined.
-    result = ordered(table)
-    if settings.groups == AUTO and not runs_on(result) and (joined := with_near_copies_joined(table)) is not table:
-        joined = ordered(joined)
-        result = joined if joined.order is None or "data.order" in named else result
-    return replace(result, notes=result.notes + confounding_notes(result, repr(name) if name else "The group"))
+    finds_groups = settings.groups == AUTO
+    table = with_found_groups(given, source, rows) if finds_groups else given
+    series = ordered(table)
+    if runs_on(series) or (series is table and not finds_groups):
+        return series
+    joined = with_near_copies_joined(with_found_groups(table, source, rows) if not finds_groups else table)
+    if series is not table and (joined is table or ordered(joined) is not joined):
+        return series
+    return joined if finds_groups else table

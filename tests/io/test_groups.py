@@ -147,7 +147,8 @@ def test_nothing_is_found_in_the_examples(name):
 def test_the_job_overrides_what_would_be_found():
     frame, who = replicates(np.random.default_rng(0))
     frame = with_first(with_first(frame, "patient_id", who), "ward", who // 10)
-    assert table_of(frame, groups=None).groups is None
+    loose = table_of(frame, groups=None)
+    assert loose.groups is None and loose.order is None
     assert are_same_groups(table_of(frame, groups="ward").groups, who // 10)
     given = table_from_memory(frame.iloc[:, :-1], frame.outcome, who // 5, DataSettings())
     assert are_same_groups(given.groups, who // 5)
