@@ -68,7 +68,7 @@ def test_it_predicts_as_well_as_scikit_learns_cross_validated_lasso(classes, sol
 def test_copies_of_a_row_in_one_group_do_not_make_noise_look_good():
     x = np.repeat(np.random.default_rng(0).normal(size=(12, 200)).astype(np.float32), 6, axis=0)
     labels = np.repeat(np.arange(12) % 2, 6)
-    lasso = fitted(x, np.arange(200), labels, 2, np.arange(0, 73, 6))
+    lasso = fitted(x, np.arange(200), labels, 2, np.arange(72) // 6)
     assert np.abs(lasso.weights).sum() < 1
 
 
