@@ -47,6 +47,10 @@ def _held_out(study: Study, folds: list[Tested]) -> HeldOut:
     return HeldOut(study.target[rows].classes.labels, places, np.arange(len(rows)) if together is None else together)
 
 
+def _gives_base_rates(fold: Tested) -> bool:
+    return np.allclose(*(guess_in(fold.pieces[method])[1] for method in ("islands", "majority")))
+
+
 def _row(method: str, metric: str, value: float, bounds: tuple[float, ...], by_fold: np.ndarray) -> Tree:
     known = by_fold[~np.isnan(by_fold)]
     spread = known.std(ddof=1) if len(known) > 1 else np.nan
@@ -85,9 +89,11 @@ def estimates(study: Study, folds: list[Tested], by_fold: Tree, stability: float
         for method, own in figures.items()
         for metric in own[0]
     }
+    blind = float(np.mean(list(map(_gives_base_rates, folds)))) if beats_chance else 0.0
     for (method, metric), value in values.items():
         own, agreement = [repeat[metric] for repeat in figures[method]], 1.0 if method == "majority" else stability
-        bounds: tuple[float, ...] = held_out_interval(own, held_out, agreement, metric in LOSSES)
+        untested = blind if method in ("islands", "f_test") else 0.0
+        bounds: tuple[float, ...] = held_out_interval(own, held_out, agreement, metric in LOSSES, untested)
         if method == "islands" and not beats_chance:  # then the final model is that baseline
             bounds += (values["majority", metric],)
         rows.append(_row(method, metric, value, bounds, by_fold[metric][by_fold["method"] == method]))

@@ -14,6 +14,7 @@ _LEVEL = 0.975  # of one side
 # to be better than theirs. So the variance grows by these multiples of (1 - stability), on the worse and better side.
 _WORSE, _BETTER = 2, 7
 _FOLD_SPREAD = 2  # the weight of any variance between folds beyond what their rows explain
+_BLIND = 4  # base rates hardly vary, so their folds add this multiple of a guess's variance to the better side
 _SHARED_LUCK = 2  # under chance, two folds each train on the other's rows, so each lucky pair of rows counts twice
 
 
@@ -64,9 +65,12 @@ def interval(figure: Figure) -> tuple[float, float]:
 
 
 def held_out_interval(
-    figures: list[Figure], repeats: list[HeldOut], stability: float, is_loss: bool
+    figures: list[Figure], repeats: list[HeldOut], stability: float, is_loss: bool, blind: float = 0.0
 ) -> tuple[float, float]:
-    """For the model of all rows, from a figure's value in each repeat. Repeats bring no new rows, so no narrowing."""
+    """For the model of all rows, from a figure's value in each repeat. Repeats bring no new rows, so no narrowing.
+
+    `blind` is the share of the folds that only gave the base rates, where that model does more.
+    """
     value, step = float(np.mean([figure.value for figure in figures])), figures[0].step * repeats[0].design_effect
     if math.isnan(value):
         return math.nan, math.nan
@@ -81,7 +85,8 @@ def held_out_interval(
     worse, better = (1 + side * (1 - np.clip(stability, 0, 1)) for side in (_WORSE, _BETTER))
     merit = 1 - value if is_loss else value
     loss = _reach(merit, worse * within + excess, step, quantile)
-    gain = _reach(1 - merit, better * within + excess, better * step, quantile)
+    untested = _BLIND * blind * step * value * (1 - value)
+    gain = _reach(1 - merit, better * within + excess + untested, better * step, quantile)
     return (value - gain, value + loss) if is_loss else (value - loss, value + gain)
 
 

@@ -80,3 +80,10 @@ def test_a_loss_mirrors_a_merit():
     rows, is_right = studied(0, 0)[1], np.arange(100) % 7 > 0
     low, high = held_out_interval([share(is_right, np.ones(100))], [rows], 0.5, False)
     assert held_out_interval([share(~is_right, np.ones(100))], [rows], 0.5, True) == pytest.approx((1 - high, 1 - low))
+
+
+def test_folds_that_gave_the_base_rates_do_not_vouch_for_a_model():
+    rows = studied(0, 0)[1]
+    tied = [roc_area(rows.labels == 1, np.zeros(100))]
+    assert held_out_interval(tied, [rows], 1, False)[1] < 0.55
+    assert held_out_interval(tied, [rows], 1, False, blind=1)[1] > 0.65
