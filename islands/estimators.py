@@ -97,6 +97,7 @@ class _IslandEstimator(BaseEstimator):
         _warn(table.notes)
         run = search(job, table, goal)
         self.support_ = np.isin(np.arange(len(table.names)), run.choice.subset)
+        self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"]
         self.front_ = pd.DataFrame(
             {"size": len(point.subset), "loss": point.loss, "cost": point.cost}
             | {"features": [table.names[feature] for feature in point.subset]}
@@ -122,6 +123,7 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     Attributes
     ----------
     support_ : the mask of the chosen features.
+    q_values_ : for each feature, the least false discovery rate at which it counts as real.
     front_ : a DataFrame of the best subset at each size.
     notes_ : what was decided about the table. `fit` also gives each note as a DataWarning.
     """

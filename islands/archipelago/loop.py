@@ -14,7 +14,7 @@ from islands.parallel.plans import Plan, Task
 from islands.prepare.sampling import mixed_rows
 from islands.search.epoch import Epoch, EpochResult, Island, State
 from islands.search.front import Point, gain, merge
-from islands.search.subsets import pack
+from islands.search.subsets import nearest, pack
 from islands.search.work import epoch_work, sample_size
 from islands.settings import BudgetSettings
 
@@ -63,7 +63,9 @@ class SearchState:
 
 def epochs_of(search: Search, islands: list[Island], state: SearchState, routes: list[list[int]]) -> list[Epoch]:
     """What each island is given for the next epoch. `routes` has the islands whose elites it receives."""
-    rows, nobody, usual_price = len(search.problem.target), pack([], search.space), search.space.prices.usual()
+    rows, space, usual_price = len(search.problem.target), search.space, search.space.prices.usual()
+    seeds = pack([subset[: space.most] for subset in search.seeds if state.epoch == 0], space)
+    seeds = nearest(space, seeds, stream(search.settings.seed, search.fold, "seeds"))
     count, epochs = sample_size(rows, state.epoch), []
     last_start = max(mixed_rows(search.problem.target.counts) - count, 0)
     work = search.settings.budget.effort * epoch_work(search.problem, search.space.most, state.epoch)
@@ -75,7 +77,7 @@ def epochs_of(search: Search, islands: list[Island], state: SearchState, routes:
                 island=island,
                 number=state.epoch,
                 state=own,
-                arrivals=np.concatenate([nobody, *(state.elites[source] for source in route)]),
+                arrivals=np.concatenate([seeds, *(state.elites[source] for source in route)]),
                 front=state.front,
                 notice=state.notices.get(island.kind, {}),
                 rows=range(first, first + count),

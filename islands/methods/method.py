@@ -31,6 +31,7 @@ class Search(Shared):
     fold: int  # 0 is the search on all rows
     prepared: dict[str, State] = field(default_factory=dict)  # by kind, from its `prepare`
     exhaustive: bool = False
+    seeds: list[np.ndarray] = field(default_factory=list)  # subsets that arrive at every island in the first epoch
 
 
 @dataclass(frozen=True)

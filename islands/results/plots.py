@@ -218,6 +218,19 @@ def _features(result: Tables) -> Figure:
     return figure
 
 
+def _interaction(result: Tables) -> Figure:
+    names, thirds = _short(result.features["name"].iloc[result.scan["pair"]]), ["low", "middle", "high"]
+    shares, classes = result.scan["shares"], list(result.classes)
+    varying = np.nan_to_num(shares - np.nanmean(shares, axis=(1, 2), keepdims=True)).std(axis=(1, 2)).argmax()
+    shown = classes.index(result.positive) if len(classes) == 2 else varying
+    figure, axes = _grid(pd.DataFrame(shares[shown], thirds, thirds)[::-1], (0.8, 0.8), cmap="Blues", vmin=0, vmax=1.15)
+    for (row, column), share in np.ndenumerate(shares[shown][::-1]):
+        text = "" if np.isnan(share) else f"{share:.0%}"
+        axes.text(column, row, text, ha="center", va="center", color="white" if share > 0.6 else _INK, size=11)
+    axes.set(ylabel=names[0], xlabel=names[1], title=f"share of {_short([classes[shown]])[0]}")
+    return figure
+
+
 def _shareable_classes(result: Tables) -> list[str]:
     largest = sorted(result.classes, key=lambda name: -result.classes[name])[:MOST_LABELS]
     return [name for name, rows in result.classes.items() if rows >= FEWEST_ROWS and name in largest]
@@ -305,6 +318,7 @@ _PLOTS = {
     "decision": (_decision, lambda result: len(result.folds) and len(result.classes) == 2 and _judged(result)),
     "confusion": (_confusion, lambda result: len(result.folds)),
     "features": (_features, lambda result: len(result.folds) and (result.selected or result.folds["size"].any())),
+    "interaction": (_interaction, lambda result: np.isfinite(result.scan.get("shares", np.nan)).any()),
     "class_means": (_class_means, lambda result: result.has_model and result.selected and _shareable_classes(result)),
     "progress": (_progress, lambda result: len(_searched(result))),
     "migration": (_migration, lambda result: result.migrations["admitted"].any()),

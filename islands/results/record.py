@@ -147,7 +147,16 @@ def _features(books: Books) -> Tree:
         rises[list(run.choice.subset)] += run.pieces["islands"]["importance"]
     with np.errstate(invalid="ignore"):
         figures = {"frequency": times / len(done), "importance": rises / times}
-    return {"name": _texts(names), "relevance": books.runs[0].pieces["relevance"]["values"]} | figures
+    known = books.runs[0].pieces["relevance"]
+    return {"name": _texts(names), "relevance": known["values"], "q_value": known["discoveries"]["q_values"]} | figures
+
+
+def _interactions(run: Run) -> Tree:
+    found, picture = run.pieces["relevance"]["discoveries"], run.pieces["relevance"].get("picture", {})
+    return {
+        "interactions": {"features": ragged(list(map(unpack, found["interactions"]))), "p_value": found["interaction_p"]},
+        "scan": {"pair_share": found["pair_share"], "full_effort": found["full_effort"]} | picture,
+    }
 
 
 def _answer(study: Study, run: Run) -> Tree:
@@ -196,5 +205,6 @@ def record(books: Books, status: str) -> Tree:
         }
         | {"evaluations": evaluations},
         **_answer(study, runs[0]),
+        **_interactions(runs[0]),
         **(_held_out(books, agreement) if books.folds else {}),
     }

@@ -11,7 +11,7 @@ import yaml
 
 from islands.methods import kinds
 from islands.models.model import EXPORTS
-from islands.results import equation, plots, summary
+from islands.results import discoveries, equation, plots, summary
 from islands.results.exports import export
 from islands.results.tables import Tables
 
@@ -116,6 +116,7 @@ def render(result: Tables) -> str:
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,
+        discoveries=discoveries,
         equation=equation,
         texts={method: summary.held_out_texts(result, method) for method in summary.methods(result) if result.holdout},
         source=Path(result.job["data"]["path"] or "a DataFrame").name,

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from islands.io.spelling import counted
-from islands.results import equation
+from islands.results import discoveries, equation
 from islands.results.tables import Tables
-from islands.results.text import aligned, printable, wrapped
+from islands.results.text import aligned, listed, printable, wrapped
 from islands.targets.scores import METRICS
 
 _METHODS = {
@@ -54,6 +54,8 @@ def as_json(result: Tables) -> str:
         "cost": result.cost,
         "chosen": result.chosen.to_dict("records"),
         "left_out": result.left_out.to_dict("records"),
+        "q_values": discoveries.shown_q_values(result),
+        "interactions": result.interactions.to_dict("records"),
         "model": result.model,
         "terms": result.terms.to_dict("records"),
         "sizes": result.sizes.to_dict("records"),
@@ -120,10 +122,6 @@ def cost_phrase(result: Tables) -> str:
     budget = result.job["select"]["max_cost"]
     within = "" if budget is None else f" within a budget of {budget:,.10g}"
     return f", at a cost of {result.cost:,.10g}{within}" if result.job["data"]["costs"] else ""
-
-
-def listed(names: list[str], most: int = 8) -> str:
-    return printable(", ".join(names[:most]) + (", ..." if names[most:] else ""))
 
 
 def finding_sentences(result: Tables) -> dict[str, str]:
@@ -193,6 +191,8 @@ def effort_sentence(result: Tables) -> str:
 def _features(result: Tables) -> str:
     chosen, folds = result.chosen, len(result.folds)
     columns = {"feature": chosen["name"].tolist()}
+    if "q_value" in chosen:
+        columns["q-value"] = list(map(discoveries.q_text, chosen["q_value"]))
     if folds:
         columns["chosen in"] = [f"{round(share * folds)} of {folds} folds" for share in chosen["frequency"]]
         columns["loss without it"] = ["-" if math.isnan(rise) else f"{rise:+.3f}" for rise in chosen["importance"]]
@@ -295,7 +295,7 @@ def cohort_text(figures: pd.DataFrame, rows: int) -> str:
 def as_text(result: Tables) -> str:
     parts = ["" if result.status == "finished" else _state(result), wrapped(chance_warning(result))]
     notes = [wrapped(f"Note: {note}", "  ") for note in result.notes]
-    features = filter(None, [_features(result), left_out_sentence(result)])
+    features = filter(None, [_features(result), left_out_sentence(result), *map(wrapped, discoveries.sentences(result))])
     parts += ["\n".join([_data(result), *notes]), "\n".join(features), _model(result)]
     if result.job["referee"] != "elm" and (findings := finding_sentences(result)):  # else they are rival answers
         parts.append("\n".join(findings.values()))

@@ -91,8 +91,24 @@ class Tables:
     def chosen(self) -> pd.DataFrame:
         """The selected features with their figures and stand-ins, the most important first."""
         table = self._frame("selected").join(self.features, on="feature")
-        table = table[["name", "frequency", "importance", "relevance", "stand_ins"]]
+        table = table[["name", "frequency", "importance", "relevance", "stand_ins", *["q_value"] * bool(self.scan)]]
         return table.sort_values(["importance", "relevance"], ascending=False, ignore_index=True)
+
+    @property
+    def q_values(self) -> dict[str, float]:
+        """The least false discovery rate at which each feature counts as real, the surest first."""
+        table = self.features.dropna(subset="q_value").sort_values("q_value", kind="stable")
+        return dict(zip(table["name"], table["q_value"].tolist(), strict=True))
+
+    @property
+    def interactions(self) -> pd.DataFrame:
+        """Pairs and triples whose product matters. Each p-value allows for the number of products scanned."""
+        return self._frame("interactions")
+
+    @property
+    def scan(self) -> dict[str, Any]:
+        """The `pair_share` that the scan for interactions covered, and the `full_effort` that would cover all."""
+        return self._tree["scan"]
 
     @property
     def left_out(self) -> pd.DataFrame:

@@ -27,5 +27,6 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
         share = float(epochs.sum() / (epochs.sum() + left))
     if "model" in tree:
         tree = tree | {"model": tree["model"] | {"reading": {"transform": job["data"]["transform"]}}}
+    untested = {"features": tree["features"] | {"q_value": np.full(len(tree["features"]["name"]), np.nan)}, "scan": {}}
     times = {"elapsed": tree["seconds"], "cpu_seconds": 0.0, "core_seconds": 0.0}
-    return tree | {"progress": share} | times | _without_intervals(tree)
+    return tree | {"progress": share} | times | untested | _without_intervals(tree)

@@ -19,6 +19,25 @@ from islands.study.assessment import Piece, encoded, fit_predictor
 from islands.study.preparation import Fold
 from islands.study.study import Study
 
+_GRID_ROWS, _FEWEST_IN_CELL = 20_000, 5
+
+
+def _outcome_grid(fold: Fold, pair: np.ndarray) -> np.ndarray:
+    """(classes, thirds, thirds): each class's share of the rows in each cell, or NaN where they are too few to show."""
+    rows = min(len(fold.rows), _GRID_ROWS)
+    x, (labels, weights) = (encoded(fold, pair[[at]], rows)[:, 0] for at in (0, 1)), fold.search.problem.target.classes
+    first, second = (np.searchsorted(np.quantile(own, [1 / 3, 2 / 3]), own) for own in x)
+    counts = np.bincount((labels[:rows] * 3 + first) * 3 + second, minlength=9 * len(weights)).reshape(-1, 3, 3)
+    return counts / np.where(counts.sum(axis=0) >= _FEWEST_IN_CELL, counts.sum(axis=0), np.nan)
+
+
+def relevance(study: Study, fold: Fold) -> Piece:
+    """What is known of each feature before the search, with a picture of the surest pair of numbers that interact."""
+    found, is_text = fold.discoveries, np.isin(fold.discoveries.interactions, list(study.table.levels)).any(axis=1)
+    pairs = found.interactions[(found.interactions[:, 2] < 0) & ~is_text, :2]
+    picture = {"pair": pairs[0], "shares": _outcome_grid(fold, pairs[0])} if len(pairs) else {}
+    return {"values": fold.search.problem.relevance, "discoveries": asdict(found), "picture": picture}
+
 
 def model(study: Study, fold: Fold, point: Point) -> Plan[Piece]:
     predictor = yield from fit_predictor(study, fold, point.subset, point.payload)

@@ -1,4 +1,4 @@
-"""Everything that a run learns before its search: the encoding, each feature's relevance, and the space of subsets.
+"""Everything that a run learns before its search: the encoding, each feature's relevance and q-value, and the space of subsets.
 
 It reads no row but the run's training rows.
 """
@@ -9,6 +9,7 @@ import numpy as np
 
 from islands.archipelago.island import referee_of
 from islands.compiled.randomness import derive
+from islands.discovery.discover import Discoveries, discover
 from islands.errors import InputError
 from islands.methods import kinds
 from islands.methods.method import Search
@@ -39,6 +40,7 @@ class Fold(Shared):
     rows: np.ndarray  # of the table, in the problem's order
     encoding: Encoding
     allowed: np.ndarray  # every feature that the job permits, by a plain F-test, best first
+    discoveries: Discoveries
 
 
 def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -121,8 +123,12 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     target, allowed = study.target.for_training(rows), np.union1d(study.constraints.include, study.constraints.free)
     encoding, columns, f_test, weighted = yield from encode(study, rows, target)
     problem, varying = Problem(columns, target, groups, weighted), allowed[~np.isnan(f_test[allowed])]
-    found = yield from relevance.with_trees(problem, varying, derive(study.settings.seed, number, "trees"))
+    found, discoveries = yield [
+        relevance.with_trees(problem, varying, derive(study.settings.seed, number, "trees")),
+        discover(problem, encoding, varying, study.settings.budget.effort),
+    ]
+    found[discoveries.interactions[discoveries.interactions >= 0]] = found.max()
     problem = replace(problem, relevance=found)
     space, prepared, is_small = yield from call(_search_parts, study, problem, rows, number, allowed, f_test)
-    search = Search(problem, space, study.settings, number, prepared, is_small)
-    return Fold(search, rows, encoding, _best_first(allowed, np.nan_to_num(f_test, nan=-1)))
+    search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
+    return Fold(search, rows, encoding, _best_first(allowed, np.nan_to_num(f_test, nan=-1)), discoveries)

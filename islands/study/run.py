@@ -90,7 +90,7 @@ def _remaining(study: Study, fold: Fold, split: Split, run: Run) -> dict[str, Pl
 def run_fold(study: Study, number: int, split: Split, run: Run) -> Plan[None]:
     progress, fold = _Progress(number, run), (yield from prepare(study, split[0], number))
     if number == 0:
-        yield from progress.change(pieces=run.pieces | {"relevance": {"values": fold.search.problem.relevance}})
+        yield from progress.change(pieces=run.pieces | {"relevance": answer.relevance(study, fold)})
     yield from _search(study, fold.search, progress)
     yield from progress.once("choice", call(_choose, fold.search, progress.run.search.front))
     yield [progress.once(name, plan) for name, plan in _remaining(study, fold, split, progress.run).items()]
