@@ -15,6 +15,7 @@ from islands.io.formats.geo import is_geo, read_geo, read_geo_samples
 from islands.io.formats.libsvm import is_libsvm, read_libsvm
 from islands.io.formats.orange import orange_table
 from islands.io.formats.parquet import read_parquet
+from islands.io.formats.plink import read_plink
 from islands.io.grid import Grid, without_empty_rows
 from islands.io.layout import table_in
 from islands.io.source import Source
@@ -26,6 +27,7 @@ BINARY: dict[str, Callable[[Path], Source]] = {
     **dict.fromkeys([".npy", ".npz"], read_numpy),
     **dict.fromkeys([".h5", ".hdf5", ".hdf", ".h5ad"], read_hdf5),
     ".mat": read_matlab,
+    ".bed": read_plink,
 }
 UNREAD = {".pkl", ".pickle", ".joblib", ".rds", ".rda", ".rdata", ".sav", ".dta", ".sas7bdat", ".json", ".jsonl"}
 UNREAD |= {".xml", ".html", ".pdf", ".docx", ".tar", ".mtx", ".soft", ".cel", ".feather"}
