@@ -26,6 +26,9 @@ _ALONE = 0.25  # the part of the lines' and curves' shares that goes to tests wi
 _PAIRS = math.comb(5000, 2)  # scanned at effort 1
 _TRIPLES = math.comb(200, 3)  # at effort 1 and products.MOST_ROWS rows; fewer rows can confirm far fewer
 _SCANNED_OUTPUTS = 3  # of a target with more, products are scanned for those with the most left to explain
+# A category's effect is learnt from the labels of its other rows, so by chance its scores spread sqrt(2) times as widely,
+# with a longer tail.
+_EFFECT_SPREAD = 1.7
 _RESCANNED = 3000  # columns
 _CANDIDATES = 150  # terms that are offered to the model at a time
 _BLOCK_CELLS = 1 << 21
@@ -47,8 +50,11 @@ class Discoveries:
 
 
 def _scan_block(sample: Sample, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    scales = np.sqrt(sample.inflation[columns])[:, None]
-    return np.column_stack([log_p_values(z_scores(x, residuals, sample.groups) / scales) for x in curves(sample, columns)])
+    found = [
+        log_p_values(z_scores(x, residuals, sample.groups) / sample.spread[columns, None] ** degree)
+        for degree, x in zip(DEGREES, curves(sample, columns), strict=True)
+    ]
+    return np.column_stack(found)
 
 
 def _scan(sample: Sample, columns: np.ndarray, residuals: np.ndarray) -> Plan[np.ndarray]:
@@ -111,9 +117,9 @@ def _conclude(
 def _sample(problem: Problem, encoding: Encoding, features: np.ndarray) -> Sample:
     target = problem.target[:_MOST_ROWS]
     outcome = np.ascontiguousarray(target.values.T[: target.outputs], np.float32)
-    inflation = np.where(encoding.level <= EFFECT, 2.0, 1.0)  # two rows of a category each count in the other's effect
+    spread = np.where(encoding.level <= EFFECT, _EFFECT_SPREAD, 1.0)
     tested, groups = np.flatnonzero(np.isin(encoding.feature, features)), problem.groups[:_MOST_ROWS]
-    return Sample(problem.columns, tested, encoding.feature, inflation, outcome, groups)
+    return Sample(problem.columns, tested, encoding.feature, spread, outcome, groups)
 
 
 def discover(problem: Problem, encoding: Encoding, features: np.ndarray, effort: float) -> Plan[Discoveries]:

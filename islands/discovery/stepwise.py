@@ -31,8 +31,8 @@ def residuals_of(sample: Sample, x: np.ndarray) -> np.ndarray:
 
 def tested(sample: Sample, terms: np.ndarray, x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """The log p-values of terms whose values are x."""
-    inflation = np.append(sample.inflation, 1)[terms[:, :DEGREE]].max(axis=1)
-    return log_p_values(z_scores(x, residuals, sample.groups) / np.sqrt(inflation)[:, None])
+    spread = np.append(sample.spread, 1)[terms[:, :DEGREE]].max(axis=1) ** terms[:, DEGREE]
+    return log_p_values(z_scores(x, residuals, sample.groups) / spread[:, None])
 
 
 def grown(sample: Sample, model: np.ndarray, terms: np.ndarray, tries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ class Sample(Shared):
     columns: Columns
     tested: np.ndarray  # ascending columns
     owners: np.ndarray  # each column's feature
-    inflation: np.ndarray  # for each column, how many times the usual variance its scores have by chance
+    spread: np.ndarray  # of each column's scores by chance, usually 1; for a curve it is raised to the degree
     outcome: np.ndarray  # (outputs, rows), on the first rows of the columns
     groups: np.ndarray  # (rows,), from 0; empty if the rows are independent
 

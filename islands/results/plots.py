@@ -224,9 +224,9 @@ def _interaction(result: Tables) -> Figure:
     varying = np.nan_to_num(shares - np.nanmean(shares, axis=(1, 2), keepdims=True)).std(axis=(1, 2)).argmax()
     shown = classes.index(result.positive) if len(classes) == 2 else varying
     figure, axes = _grid(pd.DataFrame(shares[shown], thirds, thirds)[::-1], (0.8, 0.8), cmap="Blues", vmin=0, vmax=1.15)
-    for (row, column), share in np.ndenumerate(shares[shown][::-1]):
-        text = "" if np.isnan(share) else f"{share:.0%}"
-        axes.text(column, row, text, ha="center", va="center", color="white" if share > 0.6 else _INK, size=11)
+    for (row, column), value in np.ndenumerate(shares[shown][::-1]):
+        text = "" if np.isnan(value) else f"{value:.0%}"
+        axes.text(column, row, text, ha="center", va="center", color="white" if value > 0.6 else _INK, size=11)
     axes.set(ylabel=names[0], xlabel=names[1], title=f"share of {_short([classes[shown]])[0]}")
     return figure
 

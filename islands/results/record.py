@@ -154,7 +154,10 @@ def _features(books: Books) -> Tree:
 def _interactions(run: Run) -> Tree:
     found, picture = run.pieces["relevance"]["discoveries"], run.pieces["relevance"].get("picture", {})
     return {
-        "interactions": {"features": ragged(list(map(unpack, found["interactions"]))), "p_value": found["interaction_p"]},
+        "interactions": {
+            "features": ragged(list(map(unpack, found["interactions"]))),
+            "p_value": found["interaction_p"],
+        },
         "scan": {"pair_share": found["pair_share"], "full_effort": found["full_effort"]} | picture,
     }
 

@@ -295,7 +295,9 @@ def cohort_text(figures: pd.DataFrame, rows: int) -> str:
 def as_text(result: Tables) -> str:
     parts = ["" if result.status == "finished" else _state(result), wrapped(chance_warning(result))]
     notes = [wrapped(f"Note: {note}", "  ") for note in result.notes]
-    features = filter(None, [_features(result), left_out_sentence(result), *map(wrapped, discoveries.sentences(result))])
+    features = filter(
+        None, [_features(result), left_out_sentence(result), *map(wrapped, discoveries.sentences(result))]
+    )
     parts += ["\n".join([_data(result), *notes]), "\n".join(features), _model(result)]
     if result.job["referee"] != "elm" and (findings := finding_sentences(result)):  # else they are rival answers
         parts.append("\n".join(findings.values()))

@@ -1,4 +1,4 @@
-"""Everything that a run learns before its search: the encoding, each feature's relevance and q-value, and the space of subsets.
+"""What a run learns before its search: the encoding, each feature's relevance and q-value, and the space of subsets.
 
 It reads no row but the run's training rows.
 """

@@ -76,6 +76,8 @@ def test_the_result_names_them_and_says_what_the_scan_left_out(tmp_path):
     result = run(table, target="y", settings=settings, out=tmp_path / "out.h5", quiet=True)
     assert set(list(result.q_values)[:3]) == {"g0", "g1", "g2"} and result.interactions["features"][0] == ["g1", "g2"]
     text = " ".join(summary.as_text(result).split())
-    assert "Interactions: g1 x g2" in text and "covered 25% of the pairs. For all of them, set budget.effort to 1." in text
+    assert (
+        "Interactions: g1 x g2" in text and "covered 25% of the pairs. For all of them, set budget.effort to 1." in text
+    )
     assert set(result.selected) <= json.loads(summary.as_json(result))["q_values"].keys()
     assert "The surest interaction" in result.report()

@@ -24,7 +24,9 @@ def naive_z(x, residuals, groups):
     if len(groups):
         members = [groups == group for group in np.unique(groups)]
         variances.append(sum((x @ (residuals * own)) ** 2 for own in members))
-        variances.append(np.mean([x[own].mean() ** 2 for own in members]) * sum((residuals @ own) ** 2 for own in members))
+        variances.append(
+            np.mean([x[own].mean() ** 2 for own in members]) * sum((residuals @ own) ** 2 for own in members)
+        )
     return x @ residuals / np.sqrt(max(variances))
 
 
@@ -40,7 +42,9 @@ def test_z_scores_match_their_definition(seed, is_sparse, has_groups):
     residuals, groups = random.exponential(size=(2, 40)), 2 * random.integers(7, size=40) if has_groups else NO_GROUPS
     residuals = (residuals - residuals.mean(axis=1, keepdims=True)).astype(np.float32)
     expected = [[naive_z(term, own, groups) for own in residuals] for term in x]
-    assert z_scores(sparse.csr_array(x) if is_sparse else x, residuals, groups) == pytest.approx(np.array(expected), abs=2e-3)
+    assert z_scores(sparse.csr_array(x) if is_sparse else x, residuals, groups) == pytest.approx(
+        np.array(expected), abs=2e-3
+    )
 
 
 @pytest.mark.parametrize("cases", [0.05, 0.5])
@@ -73,4 +77,6 @@ def test_a_scan_in_blocks_finds_the_best_product(seed, order):
     with pytest.MonkeyPatch.context() as patch:
         for name, small in (("_BLOCK", 4), ("_KEPT", 1), ("_TRIPLE_WORK", 3000)):
             patch.setattr(products, name, small)
-        assert run_here(products.best_products(sample, sample.tested[1:], order, sample.outcome)).tolist() == [list(best)]
+        assert run_here(products.best_products(sample, sample.tested[1:], order, sample.outcome)).tolist() == [
+            list(best)
+        ]
