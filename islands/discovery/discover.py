@@ -26,8 +26,8 @@ _ALONE = 0.25  # the part of the lines' and curves' shares that goes to tests wi
 _PAIRS = math.comb(5000, 2)  # scanned at effort 1
 _TRIPLES = math.comb(200, 3)  # at effort 1 and products.MOST_ROWS rows; fewer rows can confirm far fewer
 _SCANNED_OUTPUTS = 3  # of a target with more, products are scanned for those with the most left to explain
-# A category's effect is learnt from the labels of its other rows, so by chance its scores spread sqrt(2) times as widely,
-# with a longer tail.
+# A category's effect is learnt from the labels of its other rows. By chance its scores then spread sqrt(2) times as
+# widely, with a longer tail.
 _EFFECT_SPREAD = 1.7
 _RESCANNED = 3000  # columns
 _CANDIDATES = 150  # terms that are offered to the model at a time
