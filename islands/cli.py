@@ -85,8 +85,8 @@ def _inspect(args: argparse.Namespace) -> int:
     from islands.io.describe import describe, describe_text
     from islands.io.read import read_whole_table
 
-    table = read_whole_table(_job(args, args.source).data)
-    print(json.dumps(describe(table), indent=2) if args.json else describe_text(table))
+    table = read_whole_table(data := _job(args, args.source).data)
+    print(json.dumps(describe(table), indent=2) if args.json else describe_text(table, data))
     return DONE
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from islands.io.small_classes import too_small
 from islands.io.spelling import listing
 from islands.io.table import Table, stored
+from islands.settings import DataSettings
 
 SHOWN = 12
 
@@ -32,7 +34,7 @@ def describe(table: Table) -> dict[str, Any]:
     }
 
 
-def describe_text(table: Table) -> str:
+def describe_text(table: Table, settings: DataSettings | None = None) -> str:
     facts = describe(table)
     classes = [f"{label} ({count:,})" for label, count in facts["classes"].items()]
     groups = f" in {facts['groups']:,} groups" if facts["groups"] else ""
@@ -45,7 +47,8 @@ def describe_text(table: Table) -> str:
             names = (name for name, own in facts["columns"].items() if own == kind)
             lines.append((f"  {kind}", f"{count:,}: {listing(names, SHOWN, quoted=False)}"))
     lines += [("Target", table.target), ("Classes", listing(classes, 30, quoted=False))]
-    if len(classes) == 2:
+    small = too_small(table.classes, np.bincount(table.labels), settings or DataSettings())
+    if len(classes) - small.sum() == 2:
         lines.append(("Positive", facts["positive"]))
     lines.append(("Missing cells", f"{facts['missing']:,}"))
     if table.identifiers:

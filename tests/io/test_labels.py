@@ -9,7 +9,7 @@ from tables import QUICK, planted
 
 from islands import run
 from islands.io.build import table_from_memory
-from islands.io.describe import describe
+from islands.io.describe import describe, describe_text
 from islands.io.read import read_table, read_whole_table
 from islands.settings import DataSettings
 
@@ -58,6 +58,7 @@ def test_a_mistyped_row_is_named_and_still_counted_by_inspect(tmp_path):
     assert (facts["samples"], facts["classes"]["contol"], facts["positive"]) == (60, 1, "case")
     assert table.row_ids == list(frame["tag"].drop(5)) and table.classes[table.positive] == "case"
     assert len(table.groups) == 59 and facts["notes"] == table.notes
+    assert "Positive       case" in describe_text(read_whole_table(job), job)
 
 
 @settings(max_examples=3)
@@ -177,3 +178,9 @@ def test_a_restated_label_adds_nothing_unless_it_is_included(tmp_path_factory, s
     assert "ward" not in result.selected
     assert result.holdout["balanced_accuracy"] == pytest.approx(clean.holdout["balanced_accuracy"], abs=0.03)
     assert study(awkward, tmp_path_factory, **job, **{"select.include": "ward"}).holdout["accuracy"] == 1
+
+
+def test_a_mistyped_row_leaves_the_time_order_of_the_others():
+    frame = planted(60, 2).assign(week=np.arange(60)[::-1])
+    labels = changed(frame.pop("label").to_numpy(object), 5, "contol")
+    assert table_from_memory(frame, labels, None, DataSettings(order="week")).order.tolist() == list(range(59))[::-1]

@@ -263,6 +263,19 @@ def test_arff_keeps_percent_signs_braces_and_empty_cells():
 
 
 @pytest.mark.parametrize(
+    "header",
+    [
+        ["@relation r", '@attribute day date "yyyy-MM-dd"', *ARFF[-2:]],
+        ["day,cured", "time,discrete", ",class"],
+    ],
+)
+def test_declared_dates_are_numbers(header):
+    table = read(write("table.txt", *header, *(f"1970-01-{1 + at * 3 % 8:02},{y}" for at, y in enumerate(LABELS))))
+    assert table.values[:, 0].tolist() == [0, 3, 6, 1, 4, 7, 2, 5]
+    assert (table.levels, table.identifiers) == ({}, [])
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("1,2,3,yes", "line 8 has 4 values for 5"),
