@@ -7,7 +7,6 @@ from islands.io.table import Table
 
 Split = tuple[np.ndarray, np.ndarray]
 _PLACED_GROUPS = 500  # more groups than this balance the folds by their number alone
-_TIME_BLOCKS = 10
 
 
 def split(table: Table, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
@@ -21,7 +20,7 @@ def split(table: Table, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
     return [(rows[train], rows[test]) for train, test in masks if test.any() and len(np.unique(labels[train])) > 1]
 
 
-def units(table: Table, rows: np.ndarray) -> np.ndarray | None:
+def units(table: Table, rows: np.ndarray, blocks: int = 10) -> np.ndarray | None:
     """For each of `rows`, what it is left out or resampled with: its group or its block of time. None if it is alone.
 
     With both, a group goes whole into the block of its mean time.
@@ -32,8 +31,8 @@ def units(table: Table, rows: np.ndarray) -> np.ndarray | None:
     times = table.order[rows]
     if groups is not None:
         times = _numbered(np.bincount(groups, times) / np.bincount(groups))[groups] * len(rows) + groups
-    blocks = _numbered(np.searchsorted(np.sort(times), times) * _TIME_BLOCKS // len(rows))
-    return blocks if blocks.any() else groups
+    block_of = _numbered(np.searchsorted(np.sort(times), times) * blocks // len(rows))
+    return block_of if block_of.any() else groups
 
 
 def separable(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ from islands.study.study import Study
 
 MOST_ENUMERATED = 5_000_000
 _USUAL_SEARCH = 16 * 8  # islands times epochs
+_TIME_BLOCKS = 5  # few, since a row near a block's edge has its neighbours in training
 _BLIND_DRAWS = 0.15  # the share of new features that is drawn without regard to relevance
 
 
@@ -49,7 +50,7 @@ def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows in a problem's order, and its groups."""
-    groups, labels = units(study.table, rows), study.target[rows].classes.labels
+    groups, labels = units(study.table, rows, _TIME_BLOCKS), study.target[rows].classes.labels
     order = shuffled(labels, groups, derive(study.settings.seed, number, "order"))
     return rows[order], rows[:0] if groups is None else separable(labels, groups)[order]
 

@@ -53,6 +53,16 @@ def test_a_signal_scores_as_it_does_without_the_copies():
     assert np.ptp([result.holdout["balanced_accuracy"] for result in results]) < 0.03
 
 
+def test_a_signal_is_found_among_drift():
+    random = np.random.default_rng(0)
+    frame = drifting(random, 900, walks=7)
+    frame["x7"] += 2 * (frame.outcome == "ill")
+    result = study(frame, {"select.max_size": 2, "select.enumerate": True, "evaluate.folds": 5})
+    assert result.selected == ["x7"] and result.predictions["row"].min() == 300
+    assert result.holdout["balanced_accuracy"] == pytest.approx(0.84, abs=0.03)
+    assert any("time series" in note for note in result.notes)
+
+
 @pytest.mark.parametrize("donors", [4, 8])
 def test_a_few_huge_groups(donors):
     random, donor = np.random.default_rng(0), np.arange(4000) * donors // 4000
