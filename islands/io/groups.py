@@ -41,7 +41,16 @@ def with_found_groups(table: Table, source: Source, rows: np.ndarray) -> Table:
 def with_near_copies_joined(table: Table) -> Table:
     rows = np.arange(len(table.labels)) if table.groups is None else np.unique(table.groups, return_index=True)[1]
     pairs = near_copies(table, rows)
-    return table if pairs is None else _joined(table, pairs, "Many rows nearly repeat others, as replicates do. They")
+    if pairs is None:
+        return table
+    joined = _joined(table, pairs, "Many rows nearly repeat others, as replicates do. They")
+    return table if _swallows(joined.groups, table.groups) else joined  # close rows can form one long chain
+
+
+def _swallows(groups: np.ndarray | None, before: np.ndarray | None) -> bool:
+    """Whether one group has grown to hold most rows."""
+    largest = [1 if own is None else np.bincount(own).max() for own in (groups, before)]
+    return groups is not None and bool(largest[0] > max(len(groups) / 2, largest[1]))
 
 
 def _pairs(codes: np.ndarray) -> np.ndarray:
@@ -61,8 +70,7 @@ def _joined(table: Table, pairs: np.ndarray, which: str) -> Table:
     links = sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(before[pairs])), (size, size))
     count, merged = connected_components(links, directed=False)
     groups = merged[before].astype(np.int64)
-    swallows = table.groups is not None and np.bincount(groups).max() > max(len(groups) / 2, np.bincount(before).max())
-    if count == size or count < LEAST_GROUPS or swallows:
+    if count == size or count < LEAST_GROUPS or (table.groups is not None and _swallows(groups, before)):
         return table
     note = f"{which} stay together in every split, which makes {count:,} groups. data.groups overrides this."
     return replace(table, groups=groups, notes=[*table.notes, note])

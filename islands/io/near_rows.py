@@ -16,26 +16,33 @@ _PASSES = 3  # over a taller table, each with other leaves
 _PROBES, _PROBED_CLASSES = 100, 8
 _LEAST_ROWS = 15  # of a class
 _LEAST_FEATURES, _ENOUGH_FEATURES = 3, 8  # rows that are close in a few measurements may differ in all their categories
-_LEAST_LEAP = 1.3
-_SIGNS = {1e-3: 0.3, 1e-8: 0.1}  # a leap of this chance, in this share of a class's rows, shows near copies
+_LEAST_LEAP = 1.2
+_SIGNS = {0.04: 0.6, 1e-3: 0.3, 1e-8: 0.1}  # a leap of this chance, in this share of a class's rows, shows near copies
 _LEAST_FOUND = 8
-_CHANCE_TO_JOIN = 0.03  # once a table is known to hold near copies, weaker signs count
+_CHANCES_TO_JOIN = (
+    0.01,
+    0.25,
+)  # once near copies are known to be there, weaker signs count: the more, the looser they are
 
 
 def near_copies(table: Table, rows: np.ndarray) -> np.ndarray | None:
     """Pairs of these rows, as (2, pairs); None unless some class has many."""
     features, random, pairs = measurements(table), np.random.default_rng(0), []
     least = np.clip(len(usable_features(table)) / 4, _LEAST_FEATURES, _ENOUGH_FEATURES)
-    if len(features) < least or not _has_near_copies(table, rows, features, random):
+    if len(features) < least or (chance := _usual_chance(table, rows, features, random)) is None:
         return None
+    chance = np.clip(100 * chance, *_CHANCES_TO_JOIN)
     for _ in range(1 if len(rows) <= _LEAF_ROWS else _PASSES):
         for leaf in _leaves(table, rows, features, random):
-            pairs.append(leaf[_close_pairs(cells_at(table, leaf, features))])
+            pairs.append(leaf[_close_pairs(cells_at(table, leaf, features), chance)])
     return np.hstack(pairs)
 
 
-def _has_near_copies(table: Table, rows: np.ndarray, features: np.ndarray, random: np.random.Generator) -> bool:
-    """Each class is probed apart, the smallest first, so that a class that is merely compact does not count."""
+def _usual_chance(table: Table, rows: np.ndarray, features: np.ndarray, random: np.random.Generator) -> float | None:
+    """Of the leaps that show near copies, if there are any.
+
+    Each class is probed apart, the smallest first, so that a class that is merely compact does not count.
+    """
     counts = np.bincount(table.labels[rows])
     by_size = np.argsort(counts, kind="stable")
     for label in by_size[counts[by_size] >= _LEAST_ROWS][:_PROBED_CLASSES]:
@@ -47,9 +54,10 @@ def _has_near_copies(table: Table, rows: np.ndarray, features: np.ndarray, rando
             continue
         probes = evenly(np.arange(len(cells)), _PROBES)
         chances = _leaps(cells, probes)[2].min(axis=1)
-        if any(np.sum(chances < chance) >= max(share * len(probes), _LEAST_FOUND) for chance, share in _SIGNS.items()):
-            return True
-    return False
+        for chance, share in _SIGNS.items():
+            if len(found := chances[chances < chance]) >= max(share * len(probes), _LEAST_FOUND):
+                return float(np.median(found))
+    return None
 
 
 def _leaves(table: Table, rows: np.ndarray, features: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
@@ -78,9 +86,9 @@ def _leaps(cells: np.ndarray, probes: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return squares, leaps, np.exp(-np.arange(1, quarter) * dimensions * leaps * (leaps > np.log(_LEAST_LEAP)))
 
 
-def _close_pairs(cells: np.ndarray) -> np.ndarray:
+def _close_pairs(cells: np.ndarray, chance: float) -> np.ndarray:
     """(2, pairs): each row, with those that lie before the greatest of its unlikely leaps."""
     squares, leaps, chances = _leaps(cells, np.arange(len(cells)))
-    is_unlikely = chances < _CHANCE_TO_JOIN
+    is_unlikely = chances < chance
     reach = np.sort(squares, axis=1)[np.arange(len(cells)), np.argmax(leaps * is_unlikely, axis=1)]
     return np.array(np.nonzero((squares <= reach[:, None]) & is_unlikely.any(axis=1, keepdims=True)))

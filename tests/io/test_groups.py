@@ -85,7 +85,7 @@ def test_the_patient_wins_over_ids_that_cut_across_patients():
 def test_copies_make_the_groups(seed, jitter):
     frame, who = oversampled(np.random.default_rng(seed), jitter)
     groups = table_of(with_first(frame, "id", np.arange(len(who)))).groups
-    assert len(set(zip(who, groups, strict=True))) == 150 and len(set(groups)) > 135
+    assert len(set(zip(who, groups, strict=True))) == 150 and len(set(groups)) > 125
 
 
 @seeds
