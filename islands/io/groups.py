@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from islands.errors import InputError
 from islands.io.equal_rows import copied_rows
@@ -65,6 +64,8 @@ def _joined(table: Table, pairs: np.ndarray, which: str) -> Table:
 
     That befalls an id that cuts across the groups, such as samples numbered 1, 2, 3 for each patient.
     """
+    from scipy.sparse.csgraph import connected_components  # which most tables are spared
+
     before = np.arange(len(table.labels)) if table.groups is None else table.groups
     size = before.max() + 1
     links = sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(before[pairs])), (size, size))

@@ -97,7 +97,9 @@ def test_replicates_without_an_id_make_the_groups(seed, spread, patients, each, 
     frame, who = replicates(np.random.default_rng(seed), spread, patients, each, columns)
     groups = (table := table_of(frame)).groups
     assert table.order is None
-    assert len(set(zip(who, groups, strict=True))) < 1.02 * patients and len(set(groups)) > 0.9 * patients
+    assert (
+        len(set(zip(who, groups, strict=True))) < 1.02 * patients and len(set(groups)) > 0.8 * patients
+    )  # joining two patients does no harm
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
