@@ -34,7 +34,7 @@ def cross_validate(job: Settings) -> np.ndarray:
     for number, (train, test) in enumerate(splits_of(study)[1:], 1):
         fold = run_here(prepare(study, train, number))
         point = answer(fold.search)
-        predictor = run_here(fit_predictor(study, fold, point.subset, point.payload))
+        predictor = run_here(fit_predictor(study, fold, point.subset, job.model, point.payload))
         wrong = predictor(dense(table, np.arange(len(table.labels)), np.array(point.subset)))[0] != table.labels
         sizes = len(point.subset), *measure(predictor.classifier.arrays["program"])
         figures.append((wrong[test].sum(), len(test), 100 * wrong[train].mean(), *sizes))

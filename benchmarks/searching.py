@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago.gpus import attach_gpus
-from islands.archipelago.island import referee_of
 from islands.archipelago.loop import SearchState, next_epoch
 from islands.archipelago.roster import roster
 from islands.io.read import read_table
@@ -24,6 +23,7 @@ from islands.parallel.executor import Executor
 from islands.parallel.launch import lead
 from islands.parallel.plans import Plan, run_here
 from islands.search.front import Point
+from islands.study.candidates import own_answer
 from islands.study.plan import new_study
 from islands.study.preparation import prepare
 from islands.study.study import Study
@@ -65,8 +65,7 @@ def scored(state: SearchState) -> float:
 
 def answer(search: Search) -> Point:
     """The referee's choice from the final front."""
-    front = last_state(search).front
-    return front[-1] if search.settings.select.size == "best" else referee_of(search).choose(front)
+    return own_answer(search, last_state(search).front)
 
 
 def wall_seconds(source: Path, keys: list[str], launcher: list[str]) -> float:

@@ -1,4 +1,4 @@
-"""scikit-learn estimators. They run one search and no outer folds, in this process: they never start MPI."""
+"""scikit-learn estimators. They make the run on all rows and no outer folds, in this process: they never start MPI."""
 
 import numbers
 import warnings
@@ -27,6 +27,8 @@ from islands.settings import Settings
 from islands.study.answer import predictor_in
 from islands.study.run import Run
 from islands.study.study import Goal
+
+_NO_SIGNAL = "No feature beats chance on held-out rows"
 
 
 def _warn(notes: list[str]) -> None:
@@ -96,8 +98,14 @@ class _IslandEstimator(BaseEstimator):
         self.notes_ = table.notes
         _warn(table.notes)
         run = search(job, table, goal)
-        self.support_ = np.isin(np.arange(len(table.names)), run.choice.subset)
         self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"]
+        kept = run.choice.subset
+        if not kept and goal == "features":
+            kept = run.search.front[0].subset[:1]
+            _warn([f"{_NO_SIGNAL}. {table.names[kept[0]]!r} is kept only so that a pipeline runs."])
+        elif goal == "model" and run.pieces["model"]["classifier"]["slope"] == 0:
+            _warn([f"{_NO_SIGNAL}, so the model gives the base rates."])
+        self.support_ = np.isin(np.arange(len(table.names)), kept)
         self.front_ = pd.DataFrame(
             {"size": len(point.subset), "loss": point.loss, "cost": point.cost}
             | {"features": [table.names[feature] for feature in point.subset]}
@@ -112,7 +120,8 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     Parameters
     ----------
     n_features_to_select : int, "auto" or None
-        None and "auto" take the smallest subset that is as good as the best, within the noise.
+        None and "auto" take the smallest subset that is about as good as the best, on rows that did not choose it.
+        Where nothing beats chance, one column is kept, with a warning.
     random_state : int, RandomState or None
         None is the job's seed, 0 by default, so a fit always repeats.
     n_jobs : int or None

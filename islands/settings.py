@@ -85,7 +85,9 @@ class SelectSettings(Section):
     max_cost: Annotated[float, Field(ge=0)] | None = None
     include: Names = []
     exclude: Names = []
-    metric: Literal["balanced", "accuracy"] = "balanced"
+    metric: Literal["balanced", "accuracy", "auc"] = "balanced"
+    sensitivity: Annotated[float, Field(gt=0, lt=1)] | None = None
+    specificity: Annotated[float, Field(gt=0, lt=1)] | None = None
     enumerate: bool | Literal["auto"] = "auto"
 
 
@@ -132,7 +134,7 @@ class Settings(Section):
     budget: BudgetSettings = BudgetSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     referee: str = "elm"
-    model: str = "elm"
+    model: str = "auto"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     threads: Annotated[int, Field(ge=1, le=1024)] | Literal["auto"] = "auto"
     device: Literal["cpu", "gpu"] = "cpu"

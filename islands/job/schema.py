@@ -174,11 +174,18 @@ def make_job(source: str | Path | Mapping[str, Any] | None, *overrides: Mapping[
     for kind in job.islands.kinds:
         _check_choice("islands.kinds", kind, KINDS)
     _check_choice("referee", job.referee, referees())
-    _check_choice("model", job.model, MODELS)
+    _check_choice("model", job.model, ["auto", *MODELS])
     if "program" in (job.referee, job.model) and (job.referee != "program" or "gpp" not in job.islands.kinds):
         raise InputError("Programs come from gpp islands. Set referee to program, and have gpp in islands.kinds.")
     if job.referee == "program" and job.select.enumerate is True:
         raise InputError("Programs cannot be enumerated. Set select.enumerate to auto.")
+    if job.select.sensitivity and job.select.specificity:
+        raise InputError("One threshold cannot aim for both select.sensitivity and select.specificity. Remove one.")
+    if (job.select.sensitivity or job.select.specificity) and job.model == "rules":
+        raise InputError(
+            "Rules have no threshold for select.sensitivity or select.specificity to move. Set coevolution.miss_cost "
+            "and coevolution.false_alarm_cost instead, or choose another model."
+        )
     if job.device == "gpu" and "elm" not in (*job.islands.dealt, job.referee):
         raise InputError("A GPU scores only elm islands and the elm referee. Add one of them, or set device to cpu.")
     return job

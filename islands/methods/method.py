@@ -51,4 +51,5 @@ class Method:
     referee: Callable[[Search, int], Objective] | None = None
     proxy: Callable[[Search, Epoch], Objective] | None = None  # a cheap form of the referee, which picks the nominees
     is_blind_to_copies: bool = False  # its referee scores near copies alike, so only one of them need be searched
+    has_own_answer: bool = True  # its referee's `choose` sets the size, and not held-out rows
     needs_payloads: bool = False  # its referee cannot score a bare subset, so subsets cannot be enumerated

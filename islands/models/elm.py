@@ -1,7 +1,8 @@
-"""The final ELM: cosine units, which approximate an RBF kernel, and direct links, with a tuned gain and ridge."""
+"""The final ELM: cosine units, which approximate an RBF kernel, and direct links, with a tuned shape and ridge."""
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -12,19 +13,31 @@ from islands.parallel import halting
 from islands.parallel.plans import Plan, Shared, Task, allocate, call, run_here, split_if
 from islands.settings import Settings
 
-_GAINS = (0.0, 0.5, 1.0, 1.5, 2.2)  # 0 is a linear model
+
+class _Shape(NamedTuple):
+    gain: float  # how fast the units bend; 0 is a linear model
+    single: float  # the share of the units that see one column alone, and so learn its curve from fewer rows
+
+
+_SHAPES = (_Shape(0.0, 0.0), _Shape(0.6, 0.5), _Shape(1.2, 0.5), _Shape(1.4, 0.0), _Shape(2.2, 0.0))
+_USUAL_SHAPE, _USUAL_RIDGE = _SHAPES[2], 0.7
+_SINGLE_GAIN = 1.3  # for each standard deviation of the column
 _RIDGES = (0.05, 0.3, 2.0, 12.0)
 _TUNING_ROWS, _TUNING_UNITS = 3000, 256
 _LEAST_UNITS, _MOST_UNITS = 512, 1024
 _BLOCK_ROWS = 4096
 
 
-def _layer(training: Training, gain: float, units: int) -> Arrays:
+def _layer(training: Training, shape: _Shape, units: int) -> Arrays:
     random, x = np.random.default_rng(training.seed), training.x[:_TUNING_ROWS]
     spread = np.sqrt(max(float(x.var(axis=0).sum()), 1e-6))
-    units = units if gain else 0
+    units = units if shape.gain else 0
     # Each direction gets a cosine and a sine, which halves the noise of the approximation.
-    directions = random.standard_normal((x.shape[1], units // 2)) * gain / spread
+    directions = random.standard_normal((x.shape[1], units // 2)) * shape.gain / spread
+    single = np.arange(int(shape.single * units // 2))
+    directions[:, single] = 0
+    frequencies = random.standard_normal(len(single)) * _SINGLE_GAIN * np.sqrt(x.shape[1]) / spread
+    directions[single % x.shape[1], single] = frequencies
     return {
         "input_weights": np.repeat(directions, 2, axis=1).astype(np.float32),
         "biases": np.tile(np.array([0, -np.pi / 2], np.float32), units // 2),
@@ -114,18 +127,25 @@ def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan
     return loss, ridge, Fit(layer | {"output_weights": weights if span is None else span @ weights}, held_out)
 
 
-def _trial(training: Training, gain: float) -> tuple[float, float]:
+def _trial(training: Training, shape: _Shape) -> tuple[float, float]:
     """The loss and the best ridge of a small network on a sample."""
     sample = training.first(_TUNING_ROWS)
-    return run_here(_tuned(sample, _layer(sample, gain, _TUNING_UNITS), _RIDGES))[:2]
+    return run_here(_tuned(sample, _layer(sample, shape, _TUNING_UNITS), _RIDGES))[:2]
 
 
 def fit(training: Training, settings: Settings) -> Plan[Fit]:
-    trials = yield [Task(_trial, (training, gain)) for gain in _GAINS]
+    trials = yield [Task(_trial, (training, shape)) for shape in _SHAPES]
     best = min(range(len(trials)), key=lambda index: trials[index][0])
     units, ridge = int(np.clip(2 * len(training.x), _LEAST_UNITS, _MOST_UNITS)), trials[best][1]
-    layer, is_large = _layer(training, _GAINS[best], units), len(training.x) > _MOST_UNITS + training.x.shape[1]
+    layer, is_large = _layer(training, _SHAPES[best], units), len(training.x) > _MOST_UNITS + training.x.shape[1]
     return (yield from split_if(is_large, _tuned, training, layer, (ridge / 3, ridge)))[2]
+
+
+def untuned(training: Training) -> Arrays:
+    """A small network with settings that suit most tables, in a hundredth of the time."""
+    layer = _layer(training, _USUAL_SHAPE, int(np.clip(len(training.x) // 8 * 2, _TUNING_UNITS // 2, _TUNING_UNITS)))
+    gram, moments = _fold_sums(training, layer, None, np.arange(len(training.x)))
+    return layer | {"output_weights": _solve(gram, moments, _USUAL_RIDGE)}
 
 
 def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ class Model:
     fit: Callable[[Training, Settings], Plan[Fit]]
     outputs: Callable[[Arrays, np.ndarray], np.ndarray]
     takes_raw: bool = False
+    is_linear: bool = False
     without_payload: str | None = None
     decide: Callable[[Arrays, np.ndarray], np.ndarray] | None = None
     deferred: Callable[[Arrays, np.ndarray], np.ndarray] | None = None
@@ -27,6 +28,7 @@ class Model:
 
 
 MODELS = {
+    "linear": "islands.models.linear.model:MODEL",
     "elm": "islands.models.elm:MODEL",
     "svm": "islands.models.svm.model:MODEL",
     "rules": "islands.models.rules.model:MODEL",

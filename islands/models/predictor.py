@@ -1,11 +1,12 @@
 """A classifier with the preparation of its features: all that is needed to predict new rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from islands.io.reading import Reading
+from islands.models.calibration import Calibration
 from islands.models.classifier import Classifier
 from islands.models.model import model_named
 from islands.models.profile import Profile
@@ -29,6 +30,9 @@ class Predictor:
         levels = {place: table.levels[feature] for place, feature in enumerate(subset) if feature in table.levels}
         names = [table.names[feature] for feature in subset]
         return cls(names, levels, encoding, classifier, table.reading.of(np.array(subset, int)))
+
+    def recalibrated(self, calibration: Calibration) -> Self:
+        return replace(self, classifier=self.classifier.recalibrated(calibration))
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
         return (self.encoding.pooled if model_named(self.classifier.model).takes_raw else self.encoding)(values)

@@ -42,3 +42,4 @@ def in_row_order(folds: list[np.ndarray], parts: list[np.ndarray]) -> np.ndarray
 class Fit(NamedTuple):
     arrays: Arrays
     held_out: np.ndarray  # (first rows, classes): outputs for training rows, each from a fit that did not see it
+    are_log_odds: bool = False  # then they need no calibration, and the fit may have seen the rows

@@ -164,7 +164,10 @@ def _interactions(run: Run) -> Tree:
 
 def _answer(study: Study, run: Run) -> Tree:
     """From the run on all rows."""
-    front, point, pairs = run.search.front, run.choice, run.pieces.get("stand_ins")
+    point, pairs = run.choice, run.pieces.get("stand_ins")
+    # The answer need not be the referee's best of its size, and then it takes that one's place.
+    others = [one for one in run.search.front if one.cost != point.cost or not point.subset]
+    front = sorted([*others, point] if point.subset else others, key=lambda one: one.cost)
     stand_ins = [pairs["feature"][pairs["place"] == place] if pairs else () for place in range(len(point.subset))]
     return {
         "findings": {
@@ -173,12 +176,13 @@ def _answer(study: Study, run: Run) -> Tree:
             }
             for name, table in run.pieces.get("findings", {}).items()
         },
-        "selected": {"feature": np.array(point.subset), "stand_ins": ragged(stand_ins)},
+        "selected": {"feature": run.features, "stand_ins": ragged(stand_ins)},
+        "sizes": run.pieces.get("choice", {}).get("sizes", {}),
         "front": {
             "size": np.array([len(one.subset) for one in front]),
             **{name: np.array([getattr(one, name) for one in front]) for name in ("loss", "cost", "island", "epoch")},
             "features": ragged([one.subset for one in front]),
-            "chosen": np.array([one == point for one in front]),
+            "chosen": np.array([one is point for one in front]),
         },
     } | ({"model": _model(study, run)} if "model" in run.pieces else {})
 

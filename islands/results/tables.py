@@ -44,7 +44,7 @@ class Tables:
         self.positive: str = data["classes"][data["positive"]]
         self.notes: list[str] = data["notes"].tolist()
         self.selected: list[str] = tree["features"]["name"][tree["selected"]["feature"]].tolist()
-        self.cost = float(tree["front"]["cost"][tree["front"]["chosen"]][0])
+        self.cost = float(tree["front"]["cost"][tree["front"]["chosen"]].sum())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.path}: {self.status}, {len(self.selected)} of {self.shape[1]} features>"

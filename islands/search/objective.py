@@ -20,5 +20,5 @@ class Objective(ABC):
         return self(subsets)
 
     def choose(self, front: list[Point]) -> Point:
-        """As a referee: the answer under `select.size: auto`."""
+        """As a referee that `has_own_answer`: that answer, under `select.size: auto`."""
         return front[-1]

@@ -10,12 +10,11 @@ from islands.methods import kinds
 from islands.models.classifier import Classifier
 from islands.models.predictor import Predictor
 from islands.models.profile import Profile
-from islands.parallel.plans import Plan
 from islands.prepare import copies
 from islands.prepare.encoding import Encoding
 from islands.search.epoch import State
 from islands.search.front import Point
-from islands.study.assessment import Piece, encoded, fit_predictor
+from islands.study.assessment import Piece, encoded
 from islands.study.preparation import Fold
 from islands.study.study import Study
 
@@ -39,9 +38,8 @@ def relevance(study: Study, fold: Fold) -> Piece:
     return {"values": fold.search.problem.relevance, "discoveries": asdict(found), "picture": picture}
 
 
-def model(study: Study, fold: Fold, point: Point) -> Plan[Piece]:
-    predictor = yield from fit_predictor(study, fold, point.subset, point.payload)
-    x, (labels, weights) = encoded(fold, np.array(point.subset), len(fold.rows)), fold.search.problem.target.classes
+def model(fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
+    x, (labels, weights) = encoded(fold, features, len(fold.rows)), fold.search.problem.target.classes
     profile = Profile.of(x, labels, len(weights))
     return {
         "classifier": asdict(predictor.classifier),
@@ -57,9 +55,8 @@ def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predict
     return replace(predictor, profile=Profile(piece["class_means"], len(table.labels), piece["class_variances"]))
 
 
-def stand_ins(fold: Fold, point: Point) -> Piece:
+def stand_ins(fold: Fold, features: np.ndarray) -> Piece:
     """As pairs of a chosen feature's place and a feature that could replace it."""
-    features = np.array(point.subset)
     found = copies.stand_ins(
         fold.search.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
     )

@@ -13,7 +13,6 @@ from islands.parallel import halting
 from islands.parallel.plans import Plan, call
 from islands.prepare.preparation import dense, pooled
 from islands.prepare.problem import columns_of, gather
-from islands.search.front import Point
 from islands.study.preparation import Fold
 from islands.study.study import Study
 from islands.targets.classification import Classification
@@ -37,15 +36,21 @@ def encoded(fold: Fold, features: np.ndarray, rows: int) -> np.ndarray:
     return gather(columns, columns_of(columns, features)[0], 0, rows).T
 
 
+def classes_of(target: Target) -> Classification:
+    assert isinstance(target, Classification), "every model is a classifier"
+    return target
+
+
 def training_on(fold: Fold, x: np.ndarray, text: tuple[int, ...] = (), payload: tuple[int, ...] = ()) -> Training:
     problem, seed = fold.search.problem, derive(fold.search.settings.seed, fold.search.fold, "model")
-    assert isinstance(problem.target, Classification), "every model is a classifier"
-    return Training(x, problem.target, problem.groups, seed, text, payload)
+    return Training(x, classes_of(problem.target), problem.groups, seed, text, payload)
 
 
-def fit_predictor(study: Study, fold: Fold, subset: tuple[int, ...], payload: tuple[int, ...] = ()) -> Plan[Predictor]:
-    table, name, features = study.table, study.settings.model, np.array(subset)
-    name = name if payload else model_named(name).without_payload or name
+def fit_predictor(
+    study: Study, fold: Fold, subset: tuple[int, ...], name: str, payload: tuple[int, ...] = ()
+) -> Plan[Predictor]:
+    table, features = study.table, np.array(subset, int)
+    name = "linear" if not subset else name if payload else model_named(name).without_payload or name
     text = tuple(place for place, feature in enumerate(subset) if feature in table.levels)
     if model_named(name).takes_raw:
         x = pooled(table, fold.rows, features, fold.encoding)
@@ -90,8 +95,7 @@ def predict(study: Study, predictor: Predictor, features: np.ndarray, test: np.n
     return as_piece(predictor(values)) | {"figures": figures}
 
 
-def assess(study: Study, fold: Fold, point: Point, test: np.ndarray) -> Plan[Piece]:
-    predictor, features = (yield from fit_predictor(study, fold, point.subset, point.payload)), np.array(point.subset)
+def assess(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Plan[Piece]:
     piece, importance = yield [
         call(predict, study, predictor, features, test),
         call(_importance_on, study, fold, predictor, features, test),

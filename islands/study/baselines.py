@@ -12,7 +12,6 @@ from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
 from islands.prepare.preparation import dense, encode_columns
 from islands.prepare.problem import Columns
-from islands.search.front import Point
 from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, predict, training_on
 from islands.study.preparation import Fold
 from islands.study.study import Study
@@ -115,9 +114,9 @@ def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     return as_piece((np.argmax(probabilities * training.target.classes.weights, axis=1), probabilities))
 
 
-def _f_test(study: Study, fold: Fold, size: int, test: np.ndarray) -> Plan[Piece]:
+def _f_test(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> Plan[Piece]:
     features = np.sort(fold.allowed[:size])
-    predictor = yield from fit_predictor(study, fold, tuple(features.tolist()))
+    predictor = yield from fit_predictor(study, fold, tuple(features.tolist()), model)
     return (yield from call(predict, study, predictor, features, test))
 
 
@@ -125,11 +124,12 @@ def _majority(fold: Fold, rows: int) -> Piece:
     return as_piece(fold.search.problem.target.baseline(rows))
 
 
-def plans(study: Study, fold: Fold, point: Point, test: np.ndarray) -> dict[str, Plan[Piece]]:
+def plans(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> dict[str, Plan[Piece]]:
+    """`size` and `model` are those that the fold chose."""
     own = (
         call(_lasso, study, fold, test),
         _all_features(study, fold, test),
-        _f_test(study, fold, len(point.subset), test),
+        _f_test(study, fold, size, model, test),
         call(_majority, fold, len(test)),
     )
     return dict(zip(NAMES, own, strict=True))

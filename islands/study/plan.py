@@ -13,24 +13,43 @@ from islands.parallel.executor import Executor
 from islands.parallel.plans import Delegation, Plan, one_by_one
 from islands.prepare.folds import Split, outer_folds
 from islands.settings import Settings
+from islands.study.candidates import is_size_open
 from islands.study.run import Run, run_fold
 from islands.study.study import Study
 from islands.targets.classification import Classification
 
+_FEW_ROWS = 200  # with fewer, the luck of the split is a large part of the estimate's error
+_OPEN_EPOCHS = 10  # later epochs mostly fit noise with large subsets, which held-out rows then refuse
 _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 # Bytes on a node for their prepared copies of the table, which may also take twice the table's own.
 _LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
 
 
+def _with_defaults(table: Table, settings: Settings) -> Settings:
+    """The defaults that depend on the table or on the rest of the job."""
+    rows, evaluate, budget = len(table.labels), settings.evaluate, settings.budget
+    groups = rows if table.groups is None else int(table.groups.max()) + 1
+    if "folds" not in evaluate.model_fields_set and 1 < groups < min(evaluate.folds, rows):
+        evaluate = evaluate.model_copy(update={"folds": groups})
+    elif not evaluate.model_fields_set and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
+        evaluate = evaluate.model_copy(update={"repeats": 2})
+    if "epochs" not in budget.model_fields_set and is_size_open(settings) and not settings.data.costs:
+        budget = budget.model_copy(update={"epochs": _OPEN_EPOCHS})
+    return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
+
+
 def new_study(table: Table, settings: Settings) -> Study:
-    target = Classification.of(table.labels, len(table.classes), table.positive, settings.select.metric == "balanced")
+    select, classes = settings.select, len(table.classes)
+    target = Classification.of(table.labels, classes, table.positive, select.metric != "accuracy")
     for kind, method in kinds.in_use(settings).items():
         if target.task not in method.tasks:
             raise InputError(f"The kind {kind!r} cannot do {target.task}. Take it out of islands.kinds.")
-    groups, evaluate = len(target) if table.groups is None else int(table.groups.max()) + 1, settings.evaluate
-    if "folds" not in evaluate.model_fields_set and 1 < groups < min(evaluate.folds, len(target)):
-        settings = settings.model_copy(update={"evaluate": evaluate.model_copy(update={"folds": groups})})
-    return Study(table, target, settings, constrain(table, settings))
+    if (select.sensitivity or select.specificity) and classes > 2:
+        raise InputError(
+            f"select.sensitivity and select.specificity need two classes, but there are {classes}. "
+            "Name two in data.classes, or remove the setting."
+        )
+    return Study(table, target, _with_defaults(table, settings), constrain(table, settings))
 
 
 def splits_of(study: Study) -> list[Split]:

@@ -17,7 +17,7 @@ from islands.parallel.plans import Plan, Shared, call
 from islands.prepare import copies, relevance
 from islands.prepare.encoding import Encoding
 from islands.prepare.folds import separable, units
-from islands.prepare.problem import Problem
+from islands.prepare.problem import Columns, Problem, gather
 from islands.prepare.sampling import shuffled
 from islands.search import exhaustive
 from islands.search.epoch import State
@@ -30,6 +30,7 @@ from islands.study.study import Study
 MOST_ENUMERATED = 5_000_000
 _USUAL_SEARCH = 16 * 8  # islands times epochs
 _TIME_BLOCKS = 5  # few, since a row near a block's edge has its neighbours in training
+_NOT_SPARSE = np.empty(0, np.int32), np.empty(0, np.float32)
 _BLIND_DRAWS = 0.15  # the share of new features that is drawn without regard to relevance
 
 
@@ -42,6 +43,16 @@ class Fold(Shared):
     encoding: Encoding
     allowed: np.ndarray  # every feature that the job permits, by a plain F-test, best first
     discoveries: Discoveries
+
+    def narrowed(self, features: np.ndarray) -> "Fold":
+        """With the columns of these features alone, which is enough to fit models on them. Numbers stay the same."""
+        problem, is_kept = self.search.problem, np.isin(self.encoding.feature, features)
+        x, encoding = gather(problem.columns, np.flatnonzero(is_kept), 0, len(self.rows)), self.encoding
+        encoding = Encoding(*(field[is_kept] for field in encoding))
+        of_feature = np.searchsorted(encoding.feature, np.arange(len(problem.columns.of_feature)))
+        columns = Columns(x.ravel(), np.arange(len(x) + 1) * len(self.rows), *_NOT_SPARSE, of_feature)
+        search = replace(self.search, problem=replace(problem, columns=columns), prepared={})
+        return replace(self, search=search, encoding=encoding, allowed=features)
 
 
 def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:

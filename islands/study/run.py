@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from islands.archipelago.island import referee_of
+import numpy as np
+
 from islands.archipelago.loop import SearchState, next_epoch
 from islands.archipelago.roster import roster
 from islands.methods.method import Search
@@ -12,7 +13,7 @@ from islands.parallel.plans import Plan, Progress, call
 from islands.prepare.folds import Split
 from islands.search.front import Point
 from islands.settings import BudgetSettings
-from islands.study import answer, assessment, baselines
+from islands.study import answer, assessment, baselines, choice
 from islands.study.assessment import Piece
 from islands.study.preparation import Fold, prepare
 from islands.study.study import Study
@@ -34,8 +35,12 @@ class Run:
         """The answer, or the best so far."""
         front = self.search.front
         if "choice" in self.pieces:
-            return front[self.pieces["choice"]["place"]]
+            return choice.point_in(self.pieces["choice"])
         return next(point for point in front if point.loss <= _NEAR_BEST * front[-1].loss)
+
+    @property
+    def features(self) -> np.ndarray:
+        return np.array(self.choice.subset, int)
 
     def under(self, budget: BudgetSettings) -> "Run":
         """Less what followed from the end of the search, if this budget lets the search go further."""
@@ -70,20 +75,23 @@ def _search(study: Study, search: Search, progress: _Progress) -> Plan[None]:
             return
 
 
-def _choose(search: Search, front: list[Point]) -> Piece:
-    is_last = search.settings.select.size == "best" or len(front) == 1
-    return {"place": len(front) - 1 if is_last else front.index(referee_of(search).choose(front))}
-
-
-def _remaining(study: Study, fold: Fold, split: Split, run: Run) -> dict[str, Plan[Piece]]:
-    """The pieces that follow the choice."""
-    point, test = run.choice, split[1]
+def _modelled(study: Study, fold: Fold, test: np.ndarray, run: Run) -> Plan[Piece]:
+    """The chosen model's held-out predictions or, for the run on all rows, the model itself."""
+    predictor, features = (yield from choice.predictor(study, fold, run.pieces["choice"])), run.features
     if len(test):
-        return {"islands": assessment.assess(study, fold, point, test)} | baselines.plans(study, fold, point, test)
-    pieces = {} if study.goal == "features" else {"model": answer.model(study, fold, point)}
+        return (yield from assessment.assess(study, fold, predictor, features, test))
+    return (yield from call(answer.model, fold, predictor, features))
+
+
+def _remaining(study: Study, fold: Fold, test: np.ndarray, run: Run) -> dict[str, Plan[Piece]]:
+    """The pieces that follow the choice."""
+    if len(test):
+        others = baselines.plans(study, fold, len(run.features), run.pieces["choice"]["model"], test)
+        return {"islands": _modelled(study, fold, test, run)} | others
+    pieces = {} if study.goal == "features" else {"model": _modelled(study, fold, test, run)}
     if study.goal == "result":
-        pieces["stand_ins"] = call(answer.stand_ins, fold, point)
         pieces["findings"] = call(answer.findings, fold, run.search.states, run.search.front)
+        pieces |= {"stand_ins": call(answer.stand_ins, fold, run.features)} if len(run.features) else {}
     return pieces
 
 
@@ -92,6 +100,6 @@ def run_fold(study: Study, number: int, split: Split, run: Run) -> Plan[None]:
     if number == 0:
         yield from progress.change(pieces=run.pieces | {"relevance": answer.relevance(study, fold)})
     yield from _search(study, fold.search, progress)
-    yield from progress.once("choice", call(_choose, fold.search, progress.run.search.front))
-    yield [progress.once(name, plan) for name, plan in _remaining(study, fold, split, progress.run).items()]
+    yield from progress.once("choice", choice.choose(study, fold, progress.run.search))
+    yield [progress.once(name, plan) for name, plan in _remaining(study, fold, split[1], progress.run).items()]
     yield from progress.change(is_finished=True)

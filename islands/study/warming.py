@@ -13,6 +13,7 @@ from islands.parallel.plans import run_here
 from islands.search.space import Constraints, unit_prices
 from islands.settings import BudgetSettings, DataSettings, IslandSettings, SelectSettings, Settings
 from islands.study.assessment import training_on
+from islands.study.candidates import is_size_open
 from islands.study.preparation import prepare
 from islands.study.study import Study
 from islands.targets.classification import Classification
@@ -44,7 +45,7 @@ def warm(settings: Settings) -> None:
         run_island(search, epoch)
     for method in kinds.in_use(study.settings).values():
         method.rehearse(search)
-    if settings.evaluate.folds:
+    if settings.evaluate.folds or is_size_open(settings):
         fit_lasso(search.problem.columns, np.arange(2), training_on(fold, np.empty((len(fold.rows), 0))))
 
 

@@ -7,6 +7,7 @@ from islands.study.study import Study
 # Seconds on one core.
 _CELL = 4e-8  # to prepare a cell of the table
 _EPOCH = 0.005  # for an island's epoch at effort 1
+_INNER_SPLITS = 3  # between the five of a small table and the one of a tall one
 _MODEL, _MODEL_ROW = 0.1, 3e-5  # for a model, and for each of its rows
 
 
@@ -15,12 +16,14 @@ def share_done(study: Study, runs: list[Run]) -> float:
     settings, budget = study.settings, study.settings.budget
     preparation, model = _CELL * study.table.values.size, _MODEL + _MODEL_ROW * len(study.target)
     epoch, models = _EPOCH * settings.islands.total * budget.effort, ("model", "islands", *baselines.NAMES)
+    choice = _INNER_SPLITS * (preparation + epoch + 2 * model)
     ended = [run.search.epoch for run in runs if run.search.is_over(budget)]
     usual, done, left = sum(ended) / len(ended) if ended else budget.epochs, 0.0, 0.0
     for number, run in enumerate(runs):
         epochs, fitted = run.search.epoch, sum(name in run.pieces for name in models)
-        done += preparation * (epochs > 0) + epoch * epochs + model * fitted
+        done += preparation * (epochs > 0) + epoch * epochs + choice * ("choice" in run.pieces) + model * fitted
         if not run.is_finished:
             left += preparation * (epochs == 0) + epoch * (0 if run.search.is_over(budget) else max(usual - epochs, 1))
+            left += choice * ("choice" not in run.pieces)
             left += model * max((len(models) - 1 if number else 1) - fitted, 0.1)
     return done / (done + left)

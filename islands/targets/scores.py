@@ -75,6 +75,11 @@ def _mean(figures: Iterable[Figure]) -> Figure:
     return Figure(value, np.asarray(influence), step / len(known))
 
 
+def ranking_area(labels: np.ndarray, ranking: np.ndarray, positive: int) -> Figure:
+    """The ROC area of the positive class, or with more than two classes the mean of each one's against the rest."""
+    return _mean(roc_area(labels == label, ranking[:, label]) for label in judged_classes(ranking.shape[1], positive))
+
+
 def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
     """How far one fold's model moves each class's log-odds from those in its training rows.
 
@@ -90,14 +95,14 @@ def figures(
 ) -> dict[str, Figure]:
     """With two classes, the figures of the positive one; with more, their means over the classes."""
     classes, every, is_right = probabilities.shape[1], np.ones(len(labels)), labels == predicted
-    judged = [(labels == label, predicted == label, ranking[:, label]) for label in judged_classes(classes, positive)]
+    judged = [(labels == label, predicted == label) for label in judged_classes(classes, positive)]
     return {
         "accuracy": share(is_right, every),
         "balanced_accuracy": _mean(share(is_right & (labels == label), labels == label) for label in range(classes)),
-        "auc": _mean(roc_area(actual, scores) for actual, _, scores in judged),
-        "f1": _mean(share(actual & called, (1.0 * actual + called) / 2) for actual, called, _ in judged),
-        "sensitivity": _mean(share(actual & called, actual) for actual, called, _ in judged),
-        "specificity": _mean(share(~actual & ~called, ~actual) for actual, called, _ in judged),
+        "auc": ranking_area(labels, ranking, positive),
+        "f1": _mean(share(actual & called, (1.0 * actual + called) / 2) for actual, called in judged),
+        "sensitivity": _mean(share(actual & called, actual) for actual, called in judged),
+        "specificity": _mean(share(~actual & ~called, ~actual) for actual, called in judged),
         "brier": share(np.sum((probabilities - np.eye(classes)[labels]) ** 2, axis=1) / 2, every),
     }
 

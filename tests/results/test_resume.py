@@ -69,7 +69,7 @@ def test_a_stop_after_every_gain_changes_nothing(cluster_job, uninterrupted, out
 
 def test_no_finished_piece_is_done_again(cluster_job, out, monkeypatch):
     """The run is stopped as its second fold's search begins, and then resumed twice."""
-    fitted = signal_at(monkeypatch, classifier, "_calibrate", None, call=0)
+    fitted = signal_at(monkeypatch, classifier, "_calibration", None, call=0)
     start(cluster_job, out.with_stem("whole"))
     in_one_start = len(fitted)
     with monkeypatch.context() as patch:

@@ -41,7 +41,7 @@ def test_the_one_telling_feature_is_found(frame, settings, expected):
 
 def test_a_table_of_constants_is_at_chance():
     result = study(SMALL.assign(f0=1, f1=np.nan, f2=0, f3="same"), {})
-    assert (len(result.selected), result.holdout["auc"]) == (1, 0.5)
+    assert (len(result.selected), result.holdout["auc"]) == (0, 0.5)
 
 
 def test_far_more_folds_than_rows_are_refused_at_once():

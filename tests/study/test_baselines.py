@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from islands.parallel.plans import run_here
-from islands.search.front import Point
 from islands.study import baselines
 
 TRAIN, TEST = np.arange(250), np.arange(250, 400)
@@ -45,7 +44,7 @@ def test_the_components_are_those_of_a_plain_pca(form, basis, block_work, monkey
 def test_the_baselines_use_the_allowed_features_and_no_others(excluded, most_columns, monkeypatch):
     monkeypatch.setattr(baselines, "_MOST_COLUMNS", most_columns - len(excluded))
     study = study_of(factored(), LABELS, JOB, {"select.exclude": excluded})
-    plans = baselines.plans(study, fold_of(study, TRAIN), Point((0,), 1, 0, 0, 0), TEST)
+    plans = baselines.plans(study, fold_of(study, TRAIN), 1, "elm", TEST)
     pieces = {name: run_here(plan) for name, plan in plans.items()}
     for name in ("all_features", "f_test"):
         accuracy = np.mean(pieces[name]["prediction"] == LABELS[TEST])

@@ -48,7 +48,7 @@ def test_constraints_hold_for_the_whole_front(size, max_size, enumerate_):
 
 
 @pytest.mark.parametrize("size", [None, 2, 4])
-def test_the_answer_is_never_empty(size):
+def test_a_selector_never_keeps_nothing(size):
     frame = planted(features=4)
     frame.iloc[:, :4] = 7.0
     assert len(chosen(frame, size)) == (size or 1)

@@ -10,13 +10,11 @@ from islands.methods.elm.objective import ElmObjective
 from islands.methods.elm.shrinkage import tariff
 from islands.methods.method import Method, Search
 from islands.search.epoch import Epoch, EpochResult, State
-from islands.search.front import Point
 from islands.search.genetic import evolve
 from islands.search.subsets import nearest, pack
 from islands.settings import ACTIVATIONS, Activation
 
 _GAINS = {"sine": 1.2, "cosine": 1.2, "sigmoid": 3.6, "tanh": 1.8}  # each then bends about as much
-_MOST_LUCK = 0.025  # with few rows the shrinkage guards against luck, and more than this would drop real features
 _REFEREE_ROWS = 20_000
 
 
@@ -51,30 +49,11 @@ def run_epoch(search: Search, epoch: Epoch) -> EpochResult:
     return evolve(objective, space, epoch, search.settings.section("elm"))
 
 
-class ElmReferee(ElmObjective):
-    def choose(self, front: list[Point]) -> Point:
-        """The cheapest point that is as good as the best, within half the standard error of their difference.
-
-        The best is found after charging each feature twice what the luckiest of so many useless ones would gain in a
-        linear model, since a network has more ways to be lucky.
-        """
-        luck = min(4 * np.log(len(self.problem.relevance)) / len(self.rows), _MOST_LUCK)
-        best = min(front, key=lambda point: point.loss * (1 + luck) ** len(point.subset))
-        best_losses, groups = self.row_losses(np.array(best.subset, np.int32)), self.problem.groups[: len(self.rows)]
-        units = groups if len(groups) else np.arange(len(self.rows))
-        for point in front[: front.index(best)]:
-            excess = self.row_losses(np.array(point.subset, np.int32)) - best_losses
-            error = np.linalg.norm(np.bincount(units, excess - excess.mean())) / len(self.rows)
-            if point.loss - best.loss <= error / 2:
-                return point
-        return best
-
-
-def referee(search: Search, seed: int) -> ElmReferee:
+def referee(search: Search, seed: int) -> ElmObjective:
     """Several larger networks together: more of them where rows are few, and so cheap."""
     rows = min(len(search.problem.target), _REFEREE_ROWS)
     hidden, copies = min(max(rows // 4, 48), 96), min(max(4000 // rows, 2), 8)
-    return ElmReferee(*_arguments(search, range(rows), seed, "cosine", hidden, copies))
+    return ElmObjective(*_arguments(search, range(rows), seed, "cosine", hidden, copies))
 
 
 def rehearse(search: Search) -> None:
@@ -97,4 +76,5 @@ METHOD = Method(
     referee=referee,
     proxy=own_objective,
     is_blind_to_copies=True,
+    has_own_answer=False,
 )

@@ -48,4 +48,4 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return x @ arrays["weights"] + arrays["biases"]
 
 
-MODEL = Model(partial(call, fit), outputs)
+MODEL = Model(partial(call, fit), outputs, is_linear=True)

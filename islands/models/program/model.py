@@ -32,7 +32,7 @@ def _ran(program: np.ndarray, x: np.ndarray, classes: int) -> Machine:
 
 
 def fit(training: Training, settings: Settings) -> Fit:
-    """The search has seen every training row, so none is truly held out, and probabilities are a little bold."""
+    """The search has seen every training row, so none is truly held out."""
     program = decode(training.payload)
     machine = _ran(program, training.x, training.target.count)
     marks = marks_for(machine, training.target.classes, False)

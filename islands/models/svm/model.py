@@ -60,4 +60,4 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return np.column_stack([np.delete(x @ w.T + b, own, axis=1).min(axis=1) for own, (w, b) in contests])
 
 
-MODEL = Model(partial(call, fit), outputs)
+MODEL = Model(partial(call, fit), outputs, is_linear=True)

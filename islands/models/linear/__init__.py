@@ -1,0 +1,1 @@
+"""A logistic model that can be printed as an equation."""

@@ -1,0 +1,102 @@
+"""The subsets that a finished search offers as its answer, one for each budget of features or of cost."""
+
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+
+from islands.archipelago.island import referee_of
+from islands.methods import kinds
+from islands.methods.method import Search
+from islands.models import lasso
+from islands.search.front import Point
+from islands.search.subsets import costs, pack
+from islands.settings import Settings
+
+_SIZE_RATIO = 1.28  # every size up to 8 is tried, and then 10, 12, 15, 19, 24, 30 and so on
+_MOST_PRICES = 14  # as many as there are sizes by default
+_LASSO_STEPS, _LASSO_ROWS = 16, 5000
+
+
+def is_size_open(settings: Settings) -> bool:
+    """Whether held-out rows choose the size. Otherwise the job has fixed it, or its referee has a rule of its own."""
+    return settings.select.size == "auto" and not kinds.method(kinds.refereeing(settings)).has_own_answer
+
+
+def own_answer(search: Search, front: list[Point]) -> Point:
+    return front[-1] if search.settings.select.size == "best" or len(front) == 1 else referee_of(search).choose(front)
+
+
+def budgets_of(search: Search, front: list[Point]) -> list[float]:
+    """The sizes to try, or with prices the costs, beyond the included features."""
+    included = len(search.space.include)
+    if search.settings.data.costs:
+        prices = [point.cost for point in front if len(point.subset) > included]
+        return [prices[at] for at in np.linspace(0, len(prices) - 1, min(len(prices), _MOST_PRICES)).astype(int)]
+    added, most = [0], search.space.most - included
+    while added[-1] < most:
+        added.append(min(max(added[-1] + 1, int(added[-1] * _SIZE_RATIO)), most))
+    return [included + count for count in added[1:]]
+
+
+def _by_front(front: list[Point]) -> list[int]:
+    """A feature counts most where it is one of few."""
+    weights = Counter[int]()
+    for point in front:
+        weights.update(dict.fromkeys(point.subset, 1 / len(point.subset) ** 2))
+    return [feature for feature, _ in weights.most_common()]
+
+
+def _by_lasso(search: Search) -> list[int]:
+    """By the sum of their weights along the lasso's path, which ends once it holds enough of them."""
+    columns, (labels, classes) = search.problem.columns, search.problem.target.classes
+    labels = labels if len(columns.blanks) else labels[:_LASSO_ROWS]  # a sparse column cannot be cut short
+    owners = np.repeat(np.arange(len(search.space.allowed)), np.diff(columns.of_feature))
+    allowed, weights = np.flatnonzero(search.space.allowed[owners]), np.zeros(len(search.space.allowed))
+    steps = lasso.path(columns, allowed, labels, len(classes), np.ones((1, len(labels)), bool))
+    for _, fit, _ in islice(steps, _LASSO_STEPS):
+        np.add.at(weights, owners[fit.columns], np.linalg.norm(fit.weights, axis=1))
+        if np.count_nonzero(weights) >= search.space.most:
+            break
+    return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+
+
+def consensus(search: Search, front: list[Point]) -> list[int]:
+    """Free features, best first by the front, the lasso and their relevance together.
+
+    Each of the three gives a feature 1 over its rank (reciprocal rank fusion). Each is lucky in its own way, so their
+    consensus holds up better on new rows than any one of them.
+    """
+    space, votes = search.space, Counter[int]()
+    for ranking in (_by_front(front), _by_lasso(search), space.free[: 2 * space.most].tolist()):
+        free = [feature for feature in ranking if feature not in space.include]
+        votes.update({feature: 1 / rank for rank, feature in enumerate(free, 1)})
+    return [feature for feature, _ in votes.most_common()]
+
+
+def _point(search: Search, added: list[int]) -> Point:
+    """No island has nominated it, and the referee has not scored it."""
+    subset = tuple(sorted([*search.space.include.tolist(), *added]))
+    return Point(subset, float(costs(search.space.prices, pack([subset], search.space))[0]), np.nan, -1, -1)
+
+
+def candidates(search: Search, front: list[Point], budgets: list[float]) -> list[list[Point]]:
+    """Series of candidates, the preferred one first. Each has the included features alone, then one for each budget.
+
+    If the size is not open, the only candidate is the search's own answer.
+    """
+    if not is_size_open(search.settings):
+        return [[own_answer(search, front)]]
+    series = [[next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets]]
+    if not search.settings.data.costs:  # a ranking knows nothing of prices
+        ranking, included = consensus(search, front), len(search.space.include)
+        series.insert(0, [_point(search, ranking[: int(size) - included]) for size in budgets])
+    return [[_point(search, []), *points] for points in series]
+
+
+def judged(search: Search, front: list[Point], point: Point) -> Point:
+    """With the referee's loss, unless it is empty."""
+    known = next((one for one in front if one.subset == point.subset), point)
+    if known.subset and np.isnan(known.loss):
+        return known._replace(loss=float(referee_of(search)(pack([known.subset], search.space))[0]))
+    return known

@@ -1,0 +1,88 @@
+"""A run's answer: its features, its model and its calibration, all chosen on rows that the inner searches never saw."""
+
+import numpy as np
+
+from islands.archipelago.loop import SearchState
+from islands.models.calibration import Calibration, base_rates, calibrate
+from islands.models.predictor import Predictor
+from islands.parallel.plans import Plan, call
+from islands.prepare.folds import units
+from islands.search.front import Point
+from islands.study import inner
+from islands.study.assessment import Piece, classes_of, fit_predictor
+from islands.study.candidates import budgets_of, candidates, is_size_open, judged
+from islands.study.comparison import HeldOut, Verdict, compare
+from islands.study.preparation import Fold
+from islands.study.study import Study
+
+
+def point_in(piece: Piece) -> Point:
+    point = piece["point"]
+    return Point(**point | {name: tuple(point[name].tolist()) for name in ("subset", "payload")})
+
+
+def _stored(point: Point) -> Piece:
+    return point._asdict() | {name: np.array(getattr(point, name), np.int64) for name in ("subset", "payload")}
+
+
+def _held_out(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut | None:
+    """None where the rows are too few to test two classes."""
+    rows = np.concatenate([fold.rows[:0], *tests])
+    if np.count_nonzero((target := classes_of(study.target[rows])).counts) < 2:
+        return None
+    groups, shares = units(study.table, rows), fold.search.problem.target.counts / len(fold.rows)
+    return HeldOut(target, np.arange(len(rows)) if groups is None else groups, shares)
+
+
+def _verdict(study: Study, rows: HeldOut, outputs: list[np.ndarray]) -> Verdict:
+    return compare(rows, np.concatenate(outputs, axis=3), study.settings.select.metric == "auc")
+
+
+def _calibration(study: Study, fold: Fold, rows: HeldOut, logs: np.ndarray, has_beaten_chance: bool) -> Calibration:
+    target, select = classes_of(fold.search.problem.target), study.settings.select
+    if has_beaten_chance or rows.beats_chance(logs):
+        return calibrate(logs, rows.target.labels, target, select)
+    return base_rates(target, select)
+
+
+def _sizes(points: list[Point], verdict: Verdict) -> Piece:
+    """A subset that is the candidate for several budgets is listed once."""
+    chosen, subsets = verdict.candidate, [point.subset for point in points]
+    firsts = [chosen if subset == subsets[chosen] else subsets.index(subset) for subset in subsets]
+    table = verdict.sizes | {
+        "size": np.array(list(map(len, subsets))),
+        "cost": np.array([point.cost for point in points]),
+        "chosen": np.arange(len(points)) == chosen,
+    }
+    return {name: table[name][np.unique(firsts)] for name in ("size", "cost", "brier", "error", "chosen")}
+
+
+def choose(study: Study, fold: Fold, state: SearchState) -> Plan[Piece]:
+    """`state` is that of the run's own search, which is over."""
+    settings, search, is_open = study.settings, fold.search, is_size_open(study.settings)
+    budgets = budgets_of(search, state.front) if is_open else []
+    if study.goal == "features" and not is_open:
+        return {"point": _stored((yield from call(candidates, search, state.front, budgets))[0][0])}
+    series, trials = yield [call(candidates, search, state.front, budgets), inner.trials(study, fold, state, budgets)]
+    rows, verdict = (yield from call(_held_out, study, fold, [trial.test for trial in trials])), Verdict(0, 0, 0, {})
+    if rows and inner.quick_models(settings):
+        verdict = yield from call(_verdict, study, rows, [trial.outputs for trial in trials])
+    point = yield from call(judged, search, state.front, series[verdict.series][verdict.candidate])
+    model = ("linear", "elm")[verdict.model] if settings.model == "auto" else settings.model
+    calibration = base_rates(classes_of(search.problem.target), settings.select)
+    if rows and point.subset and study.goal != "features":
+        logs = yield from inner.held_out(study, trials, (verdict.series, verdict.candidate), model)
+        calibration = yield from call(_calibration, study, fold, rows, logs, verdict.candidate > 0)
+    return {
+        "point": _stored(point),
+        "model": model,
+        "calibration": calibration._asdict(),
+        "sizes": _sizes(series[verdict.series], verdict) if is_open and verdict.sizes else {},
+    }
+
+
+def predictor(study: Study, fold: Fold, choice: Piece) -> Plan[Predictor]:
+    """The chosen model on all of the run's training rows."""
+    point = point_in(choice)
+    fitted = yield from fit_predictor(study, fold, point.subset, choice["model"], point.payload)
+    return fitted.recalibrated(Calibration(**choice["calibration"]))
