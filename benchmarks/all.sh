@@ -11,7 +11,7 @@ set -x
 python speed.py --data "$data"
 python race.py --data "$data"
 python commands.py --data "$data"
-python libraries.py --data "$data"
+python libraries.py --data "$data" --repeats 1
 python growth.py
 
 : selection.md

@@ -1,6 +1,6 @@
 """CPU seconds of whole runs, imports included, with scikit-learn in place of our relevance trees or our linear SVM.
 
-python benchmarks/libraries.py --data FOLDER [--names NAME ...] [--repeats 3] [--set KEY=VALUE]...
+python benchmarks/libraries.py --data FOLDER [--names NAME ...] [--parts trees svm] [--repeats 3] [--set KEY=VALUE]...
 """
 
 import argparse
@@ -48,10 +48,10 @@ def separate(signed: np.ndarray, limits: np.ndarray, _: Any) -> np.ndarray:
     return fitted(svm, signed * signs[:, None], signs, limits).coef_[0]
 
 
-# For each part: ours, scikit-learn's, and the job's model.
+# For each part: ours, scikit-learn's, and the job if it is not the default one.
 PARTS = {
-    "trees": ("islands.prepare.relevance.importances", importances, "elm"),
-    "svm": ("islands.models.svm.dual.separate", separate, "svm"),
+    "trees": ("islands.prepare.relevance.importances", importances, None),
+    "svm": ("islands.models.svm.dual.separate", separate, Path(__file__).parents[1] / "jobs/kp-mobpso.yaml"),
 }
 
 
@@ -61,15 +61,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds NAME.csv.gz files")
     parser.add_argument("--names", nargs="+", default=NAMES)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--repeats", type=int, default=3, help="the least time counts")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     print(f"{'table':<15}{'part':<7}{'ours':>7}{'scikit-learn':>14}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.names:
-            for part, (*_, model) in PARTS.items():
-                words = ["run", arguments.data / f"{name}.csv.gz", "--out", Path(folder, "result.h5"), "--overwrite"]
-                words += [f"--set={key}" for key in ("threads=1", f"model={model}", *arguments.set)]
+            table = arguments.data / f"{name}.csv.gz"
+            for part in arguments.parts:
+                words = ["run", PARTS[part][2] or table, "--out", Path(folder, "result.h5"), "--overwrite"]
+                words += [f"--set={key}" for key in ("threads=1", f"data.path={table}", *arguments.set)]
                 commands = [*ISLANDS, *words], [sys.executable, __file__, part, *words]
                 ours, theirs = np.min(
                     [[command_seconds(*one) for one in commands] for _ in range(arguments.repeats)], 0

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from builders import table_of
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -12,18 +13,11 @@ from sklearn.feature_selection import f_classif
 
 from islands.compiled.randomness import stream
 from islands.errors import InputError
-from islands.io.table import Table
 from islands.prepare import copies, relevance, trees
 from islands.prepare.folds import outer_folds
 from islands.prepare.preparation import encode_columns, learn_encoding
 from islands.prepare.problem import gather
 from islands.settings import DataSettings
-
-
-def table_of(values, labels=None, levels=None, groups=None):
-    labels = np.arange(values.shape[0]) % 2 if labels is None else np.asarray(labels)
-    names, classes = list(map(str, range(values.shape[1]))), list(map(str, range(labels.max() + 1)))
-    return Table(values, names, levels or {}, labels, classes, 0, "y", groups)
 
 
 def columns_of(table):

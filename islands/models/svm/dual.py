@@ -1,6 +1,6 @@
 """A linear support vector machine on the hinge loss, by coordinate descent on its dual (Hsieh and others 2008).
 
-With many classes there are thousands of small fits, and a library's checks take longer than the solving.
+docs/speed.md compares it with scikit-learn's.
 """
 
 import numpy as np
