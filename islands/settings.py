@@ -83,6 +83,7 @@ class SelectSettings(Section):
     size: Size | Literal["auto", "best"] = "auto"
     max_size: Size | None = None
     max_cost: Annotated[float, Field(ge=0)] | None = None
+    fdr: Annotated[float, Field(gt=0, lt=1)] | None = None
     include: Names = []
     exclude: Names = []
     metric: Literal["balanced", "accuracy", "auc"] = "balanced"

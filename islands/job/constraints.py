@@ -6,7 +6,7 @@ from islands.errors import InputError, suggest
 from islands.io.table import Table
 from islands.job.pricing import cheapest_subset, read_prices
 from islands.search.space import Constraints, unit_prices
-from islands.settings import Settings
+from islands.settings import MOST_SIZE, Settings
 
 USUAL_MOST = 30  # features, where the job sets no size
 
@@ -21,6 +21,9 @@ def _indices(table: Table, key: str, names: list[str]) -> np.ndarray:
 
 def constrain(table: Table, settings: Settings) -> Constraints:
     select = settings.select
+    if select.fdr and (select.size != "auto" or select.max_cost is not None):
+        key = "max_cost" if select.size == "auto" else "size"
+        raise InputError(f"select.fdr takes every real feature, so it cannot go with select.{key}. Remove one of them.")
     include, exclude = _indices(table, "include", select.include), _indices(table, "exclude", select.exclude)
     if len(both := np.intersect1d(include, exclude)):
         raise InputError(f"{table.names[both[0]]!r} is in both select.include and select.exclude. Take it out of one.")
@@ -31,6 +34,7 @@ def constrain(table: Table, settings: Settings) -> Constraints:
             "No feature is left to choose: each is excluded, only identifies the rows, or restates the label. "
             "Exclude fewer, or name one in select.include."
         )
+    usual = MOST_SIZE if select.fdr else USUAL_MOST + len(include)
     if isinstance(select.size, int):
         if select.size > usable:
             raise InputError(f"select.size is {select.size}, but only {usable} feature(s) can be chosen. Lower it.")
@@ -38,7 +42,7 @@ def constrain(table: Table, settings: Settings) -> Constraints:
             raise InputError(f"select.size is {select.size}, above select.max_size {select.max_size}. Change one.")
         least, most, key = select.size, select.size, "size"
     else:
-        least, most, key = max(1, len(include)), select.max_size or USUAL_MOST + len(include), "max_size"
+        least, most, key = max(1, len(include)), select.max_size or usual, "max_size"
     if len(include) > most:
         raise InputError(f"select.include names {len(include)} features, but select.{key} is {most}. Raise it.")
     if settings.data.costs is None:

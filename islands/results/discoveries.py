@@ -6,7 +6,7 @@ from islands.io.spelling import counted
 from islands.results.tables import Tables
 from islands.results.text import listed
 
-USUAL_RATE = 0.1
+_USUAL_RATE = 0.1
 _MOST_INTERACTIONS = 5
 
 
@@ -24,10 +24,11 @@ def shown_q_values(result: Tables) -> dict[str, float]:
 def sentences(result: Tables) -> list[str]:
     if not result.scan:
         return []
-    real, chosen = [name for name, q in result.q_values.items() if q <= USUAL_RATE], set(result.selected)
+    rate = result.job["select"]["fdr"] or _USUAL_RATE
+    real, chosen = [name for name, q in result.q_values.items() if q <= rate], set(result.selected)
     others = [name for name in real if name not in chosen]
     lines = [
-        f"Real at a false discovery rate of {USUAL_RATE:.0%}: {counted(len(real), 'feature')}"
+        f"Real at a false discovery rate of {100 * rate:g}%: {counted(len(real), 'feature')}"
         + (f", with {len(others):,} that the answer lacks: {listed(others, 5)}." if others else ".")
     ]
     if together := [" x ".join(names) for names in result.interactions["features"]]:

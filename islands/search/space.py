@@ -28,6 +28,10 @@ class Constraints(NamedTuple):
     max_cost: float
     cheapest: np.ndarray
 
+    @property
+    def allowed(self) -> np.ndarray:
+        return np.union1d(self.include, self.free)
+
 
 class Space(NamedTuple):
     least: int

@@ -20,7 +20,8 @@ _LASSO_STEPS, _LASSO_ROWS = 16, 5000
 
 def is_size_open(settings: Settings) -> bool:
     """Whether held-out rows choose the size. Otherwise the job has fixed it, or its referee has a rule of its own."""
-    return settings.select.size == "auto" and not kinds.method(kinds.refereeing(settings)).has_own_answer
+    is_free = settings.select.size == "auto" and not settings.select.fdr
+    return is_free and not kinds.method(kinds.refereeing(settings)).has_own_answer
 
 
 def own_answer(search: Search, front: list[Point]) -> Point:
@@ -85,6 +86,8 @@ def candidates(search: Search, front: list[Point], budgets: list[float]) -> list
 
     If the size is not open, the only candidate is the search's own answer.
     """
+    if search.settings.select.fdr and not search.space.include.size:  # no feature is real
+        return [[_point(search, [])]]
     if not is_size_open(search.settings):
         return [[own_answer(search, front)]]
     series = [[next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets]]

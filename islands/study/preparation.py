@@ -78,6 +78,15 @@ def _space(problem: Problem, constraints: Constraints, useless: np.ndarray) -> S
     return Space(least, most, include, free, np.cumsum(chances), allowed, prices, max_cost, cheapest)
 
 
+def _only_the_real(constraints: Constraints, q_values: np.ndarray, fdr: float) -> Constraints:
+    """A space of one subset: the included features and the real ones. If there are none, it has the likeliest."""
+    ranked = _best_first(constraints.free, -q_values)
+    real = ranked[q_values[ranked] <= fdr][: constraints.most - len(constraints.include)]
+    include = np.union1d(constraints.include, real).astype(np.int32)
+    size, free = max(len(include), 1), ranked[: 0 if len(include) else 1]
+    return constraints._replace(least=size, most=size, include=include, free=free, cheapest=include)
+
+
 def _should_enumerate(search: Search) -> bool:
     settings, space = search.settings, search.space
     wish, subsets = settings.select.enumerate, exhaustive.count(space)
@@ -99,9 +108,10 @@ def _should_enumerate(search: Search) -> bool:
     return subsets <= max(64, usual / referee.work)
 
 
-def _useless(study: Study, problem: Problem, allowed: np.ndarray, f_test: np.ndarray) -> np.ndarray:
+def _useless(study: Study, problem: Problem, f_test: np.ndarray) -> np.ndarray:
     """The features that are constant, that copy another, or that a method screens out."""
-    settings, constraints, is_constant = study.settings, study.constraints, np.isnan(f_test[allowed])
+    settings, constraints, allowed = study.settings, study.constraints, study.constraints.allowed
+    is_constant = np.isnan(f_test[allowed])
     useless, varying = allowed[is_constant], allowed[~is_constant]
     # With prices, a copy may be the better buy.
     if len(varying) and kinds.method(kinds.refereeing(settings)).is_blind_to_copies and not settings.data.costs:
@@ -115,13 +125,14 @@ def _useless(study: Study, problem: Problem, allowed: np.ndarray, f_test: np.nda
 
 
 def _search_parts(
-    study: Study, problem: Problem, rows: np.ndarray, number: int, allowed: np.ndarray, f_test: np.ndarray
+    study: Study, problem: Problem, rows: np.ndarray, number: int, f_test: np.ndarray, q_values: np.ndarray
 ) -> tuple[Space, dict[str, State], bool]:
     """Of the Search. The problem is not sent back, since every rank has it."""
-    methods, space = (
-        kinds.in_use(study.settings),
-        _space(problem, study.constraints, _useless(study, problem, allowed, f_test)),
-    )
+    methods, constraints, fdr = kinds.in_use(study.settings), study.constraints, study.settings.select.fdr
+    if fdr:
+        space = _space(problem, _only_the_real(constraints, q_values, fdr), constraints.free[:0])
+    else:
+        space = _space(problem, constraints, _useless(study, problem, f_test))
     for method in methods.values():
         space = method.price(space, study.settings)
     search = Search(problem, space, study.settings, number)
@@ -132,7 +143,7 @@ def _search_parts(
 def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     """`number` is the run's, which seeds it."""
     rows, groups = yield from call(_ordered, study, rows, number)
-    target, allowed = study.target.for_training(rows), np.union1d(study.constraints.include, study.constraints.free)
+    target, allowed = study.target.for_training(rows), study.constraints.allowed
     encoding, columns, f_test, weighted = yield from encode(study, rows, target)
     problem, varying = Problem(columns, target, groups, weighted), allowed[~np.isnan(f_test[allowed])]
     found, discoveries = yield [
@@ -141,6 +152,8 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     ]
     found[discoveries.interactions[discoveries.interactions >= 0]] = found.max()
     problem = replace(problem, relevance=found)
-    space, prepared, is_small = yield from call(_search_parts, study, problem, rows, number, allowed, f_test)
+    space, prepared, is_small = yield from call(
+        _search_parts, study, problem, rows, number, f_test, discoveries.q_values
+    )
     search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
     return Fold(search, rows, encoding, _best_first(allowed, np.nan_to_num(f_test, nan=-1)), discoveries)

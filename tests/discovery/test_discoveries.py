@@ -8,9 +8,9 @@ import pytest
 from builders import fold_of, study_of
 from scipy import sparse
 from scipy.special import expit
-from tables import QUICK
+from tables import QUICK, chosen, planted
 
-from islands import IslandSelector, run
+from islands import InputError, IslandSelector, run
 from islands.results import summary
 
 PLAIN = {"islands.kinds": "elm", "select.enumerate": False}
@@ -62,11 +62,11 @@ def test_strong_effects_that_only_add_up_are_no_interaction():
     assert real(found) >= {0, 1, 2} and len(found.interactions) == 0
 
 
-@pytest.mark.parametrize(("columns", "planted"), [(1500, [7, 1400]), (40, [3, 20, 31])])
-def test_the_selector_finds_a_parity_that_no_column_hints_at(columns, planted):
+@pytest.mark.parametrize(("columns", "parity"), [(1500, [7, 1400]), (40, [3, 20, 31])])
+def test_the_selector_finds_a_parity_that_no_column_hints_at(columns, parity):
     x = np.random.default_rng(0).normal(size=(1500, columns))
-    selector = IslandSelector(len(planted), settings=QUICK).fit(x, x[:, planted].prod(axis=1) > 0)
-    assert selector.get_support(indices=True).tolist() == planted and selector.q_values_[planted].max() < 1e-6
+    selector = IslandSelector(len(parity), settings=QUICK).fit(x, x[:, parity].prod(axis=1) > 0)
+    assert selector.get_support(indices=True).tolist() == parity and selector.q_values_[parity].max() < 1e-6
 
 
 def test_the_result_names_them_and_says_what_the_scan_left_out(tmp_path):
@@ -81,3 +81,23 @@ def test_the_result_names_them_and_says_what_the_scan_left_out(tmp_path):
     )
     assert set(result.selected) <= json.loads(summary.as_json(result))["q_values"].keys()
     assert "The surest interaction" in result.report()
+
+
+def test_with_a_false_discovery_rate_the_answer_is_every_real_feature(tmp_path):
+    table = planted(rows=150, informative=3)
+    table["f3"] = table["f0"] + 0.01 * table["f3"]  # a near copy, which a search would leave out
+    settings = QUICK | {"select.fdr": 0.01, "select.include": "f9"}
+    result = run(table, target="label", settings=settings, out=tmp_path / "out.h5", quiet=True)
+    assert result.selected == ["f0", "f1", "f2", "f3", "f9"] and result.holdout["auc"] > 0.85
+    assert "Real at a false discovery rate of 1%: 4 features." in summary.as_text(result)
+    assert len(chosen(table, select__fdr=0.01, select__max_size=2)) == 2
+    with pytest.raises(InputError, match=r"cannot go with select\.size"):
+        chosen(table, 3, select__fdr=0.1)
+
+
+@pytest.mark.parametrize("model", ["auto", "elm"])
+@pytest.mark.parametrize("shift", [0, 0.8])
+def test_with_a_false_discovery_rate_some_or_all_folds_may_find_nothing(tmp_path, model, shift):
+    settings = QUICK | {"select.fdr": 0.05, "model": model}
+    result = run(planted(150, informative=1, shift=shift), target="label", settings=settings, out=tmp_path / "out.h5")
+    assert result.selected == ["f0"] * bool(shift) and 0 in result.folds["size"].tolist()

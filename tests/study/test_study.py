@@ -90,7 +90,7 @@ def test_a_rare_class_counts_and_probabilities_are_calibrated():
 def test_classes_with_fewer_rows_than_folds():
     frame = planted(rows=60)
     frame.loc[:2, "label"] = ["lone", "pair", "pair"]
-    result = study(frame)
+    result = study(frame, **{"data.min_class_size": 1})
     assert any("'lone' (1), 'pair' (2)" in note for note in result.notes)
     assert np.isfinite(list(result.holdout.values())).all()
 
