@@ -35,7 +35,7 @@ MODELS = {
     "perceptron": "islands.models.perceptron.model:MODEL",
     "program": "islands.models.program.model:MODEL",
 }
-EXPORTS = {"rules": ["rules"], "assembly": ["program"], "c": ["program"]}  # the models that have each form
+EXPORTS = {"rules": ["rules"], "assembly": ["program"], "c": ["linear", "program"]}  # the models that have each form
 
 
 def model_named(name: str) -> Model:

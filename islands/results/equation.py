@@ -42,14 +42,14 @@ def as_text(result: Tables) -> str:
             ratios = map(ratio_text, (row.odds_ratio, row.odds_ratio_per_sd))
             rows.append([addend if row.term == "intercept" else f"{addend} * {row.term}", *ratios])
         parts.append(f"{printable(f'The log-odds of {name!r} against {against!r} are:')}\n{aligned(rows)}")
-    return "\n".join([*parts, wrapped(rule(result)), wrapped(CAUTION)]) + "\n"
+    return "\n".join([*parts, *map(wrapped, [*result.units, rule(result), CAUTION])]) + "\n"
 
 
 def beside_features(result: Tables) -> pd.DataFrame:
     """A row for each chosen feature. Where one has several terms, or there are several equations, a cell is a list."""
 
-    def cell(values: pd.Series) -> object:
-        return values.iloc[0] if len(values) == 1 else json.dumps(values.tolist(), ensure_ascii=False)
+    def cell(values: pd.Series) -> str:
+        return str(values.iloc[0]) if len(values) == 1 else json.dumps(values.tolist(), ensure_ascii=False)
 
     terms = result.terms.rename(columns={"odds_ratio": "odds_ratio_after_selection"})
     is_intercept, columns = terms["term"] == "intercept", ["class", "term", "coefficient", "odds_ratio_after_selection"]

@@ -11,10 +11,11 @@ import numpy as np
 from islands import __version__
 from islands.archipelago.roster import roster
 from islands.io.reading import TICK
+from islands.models.linear.terms import terms, units
 from islands.prepare.encoding import MISSING
 from islands.prepare.folds import Split
 from islands.results import checkpoint, estimates
-from islands.results.file import Tree, ragged
+from islands.results.file import Tree, as_table, ragged
 from islands.search.epoch import Island
 from islands.search.subsets import unpack
 from islands.study.answer import predictor_in
@@ -110,6 +111,14 @@ def _model(study: Study, run: Run) -> Tree:
     }
 
 
+def _equation(study: Study, run: Run) -> Tree:
+    predictor = predictor_in(run.pieces["model"], study.table, run.choice.subset)
+    if predictor.classifier.model != "linear":
+        return {}
+    rows = terms(predictor, study.table.classes, study.table.positive)
+    return {"terms": as_table(rows), "units": _texts(units(predictor))}
+
+
 def _held_out(books: Books, agreement: float) -> Tree:
     study, table, folds = books.study, books.study.table, books.folds
     tested = [estimates.Tested(fold, books.splits[fold][1], books.runs[fold].pieces) for fold in folds]
@@ -184,7 +193,7 @@ def _answer(study: Study, run: Run) -> Tree:
             "features": ragged([one.subset for one in front]),
             "chosen": np.array([one is point for one in front]),
         },
-    } | ({"model": _model(study, run)} if "model" in run.pieces else {})
+    } | ({"model": _model(study, run)} | _equation(study, run) if "model" in run.pieces else {})
 
 
 def record(books: Books, status: str) -> Tree:

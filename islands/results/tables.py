@@ -128,8 +128,13 @@ class Tables:
             return terms
         with np.errstate(over="ignore"):
             terms["odds_ratio"] = np.exp(terms["coefficient"].where(terms["term"] != "intercept"))
-        terms["odds_ratio_per_sd"] = np.exp(terms["coefficient"] * terms.pop("scale"))
+            terms["odds_ratio_per_sd"] = np.exp(terms["coefficient"] * terms.pop("scale"))
         return terms
+
+    @property
+    def units(self) -> list[str]:
+        """Sentences on the terms that are not in the table's own units."""
+        return list(self._tree.get("units", []))
 
     @property
     def thresholds(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """The `linear` model: logistic regression with a light ridge, multinomial for more than two classes."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -11,6 +12,9 @@ from islands.models.training import Arrays, Fit, Training
 from islands.parallel import halting
 from islands.parallel.plans import call
 from islands.settings import Settings
+
+if TYPE_CHECKING:
+    from islands.models.predictor import Predictor
 
 # For two classes this is a prior of about 0.6 on each log-odds for one standard deviation. It matters with few rows or
 # with classes that split perfectly. Halving or doubling it changed the held-out Brier score by about 1%.
@@ -52,4 +56,10 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return x @ arrays["weights"] + arrays["biases"]
 
 
-MODEL = Model(partial(call, fit), outputs, is_linear=True)
+def export(form: str, predictor: "Predictor", classes: list[str]) -> str:
+    from islands.models.linear.export import as_c
+
+    return as_c(predictor, classes)
+
+
+MODEL = Model(partial(call, fit), outputs, is_linear=True, export=export)
