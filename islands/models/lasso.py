@@ -179,8 +179,11 @@ def path(
             _descend(columns, dict(zip(free, map(np.flatnonzero, masks), strict=True)), fit, own, truth, penalty)
 
 
-def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> Lasso:
-    """The lasso with the least log loss in the inner folds. `columns` take the place of the training's x."""
+def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> tuple[Lasso, np.ndarray, np.ndarray]:
+    """The lasso with the least log loss in the inner folds, and the logits and labels of the rows that they held out.
+
+    `columns` take the place of the training's x.
+    """
     classes, most = training.target.count, len(training.x)
     some = training.first(most if len(columns.blanks) else max(_MOST_LOGITS // classes, _ROWS_FOR_ANY_CLASSES))
     labels, folds = some.target.labels, some.inner_folds()
@@ -189,13 +192,13 @@ def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> Lass
         test[rows] = True
     tests = tests[:1] if tests[0].sum() >= _ENOUGH_TESTED else tests
     trains, (fit, row) = np.vstack([np.ones(len(labels), bool), ~tests]), np.nonzero(tests)
-    lassos, losses = [], []
+    fits, losses = [], []
     for _, lasso, logits in islice(path(columns, allowed, labels, classes, trains), _MOST_PENALTIES):
-        lassos.append(lasso)
-        losses.append(-log_softmax(logits[fit + 1, :, row], axis=1)[np.arange(len(row)), labels[row]].mean())
+        fits.append((lasso, held_out := logits[fit + 1, :, row]))
+        losses.append(-log_softmax(held_out, axis=1)[np.arange(len(row)), labels[row]].mean())
         if len(losses) > _PATIENCE and min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE]) - _LEAST_GAIN:
             break
     # The first rows need not have the classes' shares of all rows.
     every, seen = (np.bincount(own.target.labels, minlength=classes) + 1e-3 for own in (training, some))
-    best = lassos[np.argmin(losses)]
-    return best._replace(intercepts=best.intercepts + np.log(every / seen))
+    (best, held_out), shift = fits[np.argmin(losses)], np.log(every / seen)
+    return best._replace(intercepts=best.intercepts + shift), held_out + shift, labels[row]

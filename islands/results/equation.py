@@ -36,13 +36,14 @@ def rule(result: Tables) -> str:
 def as_text(result: Tables) -> str:
     parts = []
     for (name, against), terms in result.terms.groupby(["class", "against"], sort=False):
-        rows = [["", "odds ratio", "for 1 SD"]]
+        rows = [["", "odds ratio", "for 1 SD"]] if result.selected else []
         for row in terms.itertuples():
             addend = f"{'-' if row.coefficient < 0 else '+'} {abs(row.coefficient):.6g}"
             ratios = map(ratio_text, (row.odds_ratio, row.odds_ratio_per_sd))
             rows.append([addend if row.term == "intercept" else f"{addend} * {row.term}", *ratios])
         parts.append(f"{printable(f'The log-odds of {name!r} against {against!r} are:')}\n{aligned(rows)}")
-    return "\n".join([*parts, *map(wrapped, [*result.units, rule(result), CAUTION])]) + "\n"
+    remarks = [*result.units, rule(result), *([CAUTION] if result.selected else [])]
+    return "\n".join([*parts, *map(wrapped, remarks)]) + "\n"
 
 
 def beside_features(result: Tables) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def _held_out(study: Study, folds: list[Tested]) -> HeldOut:
 
 
 def _gives_base_rates(fold: Tested) -> bool:
-    return np.allclose(*(guess_in(fold.pieces[method])[1] for method in ("islands", "majority")))
+    return np.allclose(guess_in(fold.pieces["islands"])[1], guess_in(fold.pieces["majority"])[1])
 
 
 def _row(method: str, metric: str, value: float, bounds: tuple[float, ...], by_fold: np.ndarray) -> Tree:

@@ -112,7 +112,10 @@ def render(result: Tables) -> str:
     )
     templates.filters["cell"] = _cell
     forms = [form for form in _FORMS if result.model in EXPORTS[form] and result.selected]
-    names = [name for name in plots.available(result) if name != "front" or result.is_priced or result.sizes.empty]
+    unwanted = set() if result.is_priced or result.sizes.empty else {"front"}
+    unwanted |= (
+        set() if result.selected else {"front", "features", "interaction", "markers"}
+    )  # they would name chance findings
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,
@@ -122,7 +125,7 @@ def render(result: Tables) -> str:
         source=Path(result.job["data"]["path"] or "a DataFrame").name,
         verdict=_verdict(result) if result.holdout else None,
         by_class=_by_class(result) if len(result.folds) and len(result.classes) > 2 else None,
-        images={name: _image(result, name) for name in names},
+        images={name: _image(result, name) for name in plots.available(result) if name not in unwanted},
         most_labels=plots.MOST_LABELS,
         fewest_rows=plots.FEWEST_ROWS,
         exports={form: export(result, form) for form in forms},

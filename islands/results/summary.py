@@ -170,7 +170,7 @@ def chance_warning(result: Tables) -> str:
 def left_out_sentence(result: Tables) -> str:
     folds, table = len(result.folds), result.left_out
     names = [f"{row.name} ({round(row.frequency * folds)} of {folds})" for row in table.itertuples()]
-    return f"Most folds chose these, which the answer lacks: {listed(names)}." if names else ""
+    return f"Most folds chose these, which the answer lacks: {listed(names)}." if names and result.selected else ""
 
 
 def stability_sentence(result: Tables) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from islands.models.calibration import thresholds
 from islands.models.classifier import Classifier, train
 from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
@@ -105,13 +106,16 @@ def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
 
 def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     training, owners = training_on(fold, np.empty((len(fold.rows), 0))), fold.encoding.feature
-    lasso = fit_lasso(fold.search.problem.columns, np.flatnonzero(np.isin(owners, fold.allowed)), training)
+    allowed = np.flatnonzero(np.isin(owners, fold.allowed))
+    lasso, held_out, labels = fit_lasso(fold.search.problem.columns, allowed, training)
+    if len(lasso.columns) == 0:  # or rounding would decide between the classes
+        return _majority(fold, len(test))
     logits = np.tile(lasso.intercepts, (len(test), 1))
     for part in np.array_split(np.arange(len(lasso.columns)), len(lasso.columns) * len(test) // _BLOCK_CELLS + 1):
         columns = lasso.columns[part]
         logits += fold.encoding.cells(dense(study.table, test, owners[columns]).T, columns).T @ lasso.weights[part]
-    probabilities = softmax(logits, axis=1)
-    return as_piece((np.argmax(probabilities * training.target.classes.weights, axis=1), probabilities))
+    cuts = thresholds(held_out, labels, training.target, study.settings.select)
+    return as_piece((np.argmax(logits - cuts, axis=1), softmax(logits, axis=1)))
 
 
 def _f_test(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> Plan[Piece]:

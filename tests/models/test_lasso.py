@@ -33,7 +33,7 @@ def as_columns(x, is_sparse=False):
 
 
 def fitted(x, allowed, labels, classes, groups=NO_GROUPS):
-    return fit_lasso(as_columns(x), allowed, Training(x, Classification.of(labels, classes), groups, 0))
+    return fit_lasso(as_columns(x), allowed, Training(x, Classification.of(labels, classes), groups, 0))[0]
 
 
 def chances(lasso, x):

@@ -20,10 +20,8 @@ def result(tmp_path_factory):
 def test_every_held_out_row_counts_even_in_a_fold_of_one_class(result):
     rows = result.predictions.join(result.folds.set_index("fold")["base_rate_+ve"], on="fold")
     assert (rows.groupby("fold")["label"].nunique() == 1).sum() >= 2
-    repeats = [(own["label"] == "+ve", own) for _, own in rows.groupby(rows["fold"] > 4)]
-    areas = [
-        metrics.roc_auc_score(y, logit(own["probability_+ve"]) - logit(own["base_rate_+ve"])) for y, own in repeats
-    ]
+    rows["evidence"] = (logit(rows["probability_+ve"]) - logit(rows["base_rate_+ve"])).round(6)
+    areas = [metrics.roc_auc_score(own["label"] == "+ve", own["evidence"]) for _, own in rows.groupby(rows["fold"] > 4)]
     assert result.holdout["auc"] == pytest.approx(np.mean(areas))
     assert result.holdout["brier"] == pytest.approx(
         metrics.brier_score_loss(rows["label"] == "+ve", rows["probability_+ve"])

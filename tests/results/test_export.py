@@ -12,7 +12,7 @@ from islands.results.spreadsheet import as_csv
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    return study(tmp_path_factory.mktemp("run"))
+    return study(tmp_path_factory.mktemp("run"), model="elm")
 
 
 def test_csv_lists_the_chosen_features(result, capsys):
@@ -31,7 +31,9 @@ def test_an_existing_file_is_replaced_only_on_request(result, tmp_path):
     assert (main([*command, "--overwrite"]), out.read_text()) == (0, result.export("csv"))
 
 
-@pytest.mark.parametrize(("form", "model"), [("rules", "rules"), ("assembly", "program"), ("c", "program")])
+@pytest.mark.parametrize(
+    ("form", "model"), [("rules", "rules"), ("assembly", "program"), ("c", "linear"), ("terms", "linear")]
+)
 def test_a_form_needs_its_model(result, capsys, form, model):
     assert main(["export", str(result.path), "--as", form]) == 2
     assert f"model={model}" in capsys.readouterr().err

@@ -51,7 +51,7 @@ def test_the_page_has_the_answer_and_every_plot(result, page):
 
 def test_sensitivity_is_never_without_its_class(result, page):
     for text in (summary.as_text(result), words(page), str(plot_texts(page))):
-        assert set(re.findall(r"sensitivity(?: for '?(\+ve))?", text)) == {"+ve"}
+        assert set(re.findall(r"sensitivity(?!: null)(?: for '?(\+ve))?", text)) == {"+ve"}
 
 
 def test_features_that_only_the_folds_chose_are_named(result):
@@ -92,9 +92,23 @@ def test_the_printed_job_repeats_the_run(result, page):
     assert again.holdout == result.holdout
 
 
-def test_shuffled_labels_get_a_warning(tmp_path):
-    table = patients().assign(outcome=patients(seed=5)["outcome"])
-    assert "chance findings" in study(tmp_path, table, evaluate_folds=4).report()
+@pytest.mark.parametrize("included", [[], [SCRIPT]])
+def test_where_nothing_beats_chance_that_comes_first_and_no_feature_is_named(tmp_path, included):
+    result = study(tmp_path, patients().assign(outcome=patients(seed=5)["outcome"]), select_include=included)
+    text, page = summary.as_text(result), result.report()
+    assert text.startswith("Nothing beats chance") and "<h1>Nothing beats chance" in page
+    assert json.loads(summary.as_json(result))["beats_chance"] is False
+    assert (result.selected, "odds ratio" in text + page) == (included, False)
+    assert included or not re.search(r"noise\d|alert", text + words(page) + str(plot_texts(page)))
+    for metric, (low, high) in result.intervals.items():
+        assert low <= result.baselines["majority"][metric] <= high
+    assert result.export("csv").count("\n") == 1 + len(included)
+
+
+def test_an_estimate_near_chance_is_said_first(result):
+    doubtful = edited(result, p_value=0.2)
+    assert summary.as_text(doubtful).startswith("The held-out estimate is not clearly better than chance (p = 0.20)")
+    assert "chance findings" in doubtful.report()
 
 
 def test_a_tiny_class_has_no_mean_on_the_page(tmp_path):
@@ -134,7 +148,7 @@ def test_a_run_with_some_folds_done(result):
 
 def test_an_exact_run_without_folds(tmp_path):
     result = study(tmp_path, evaluate_folds=0, select_enumerate=True, select_max_size=4)
-    assert plots.available(result) == ["front", "class_means"]
+    assert plots.available(result) == ["front", "sizes", "class_means"]
     for text in (words(result.report()), summary.as_text(result)):
         assert "since evaluate.folds is 0" in text and "the front is exact" in text
     with pytest.raises(islands.InputError, match="no plot 'roc'"):

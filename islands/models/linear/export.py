@@ -2,9 +2,8 @@
 
 from importlib.resources import files
 
-from islands.models.inputs import render_c
-
 from islands.errors import InputError
+from islands.models.inputs import render_c
 from islands.models.linear.terms import lines
 from islands.models.predictor import Predictor
 

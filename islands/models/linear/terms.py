@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from islands.models.inputs import formula, legend, quoted
 
+from islands.models.inputs import formula, legend, quoted
 from islands.models.predictor import Predictor
 from islands.prepare.encoding import MISSING, NUMERIC
 
