@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from islands import driver, run
+from islands import run
 from islands.job.schema import parse_assignment
+from islands.results import autosave
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("table        run s  checkpoints  their s  share  file kB")
     for name in arguments.names:
-        spy = mock.patch.object(driver, "checkpoint_gap", wraps=driver.checkpoint_gap)  # it is told each one's cost
+        spy = mock.patch.object(autosave, "checkpoint_gap", wraps=autosave.checkpoint_gap)  # told each cost
         with tempfile.TemporaryDirectory() as folder, spy as gap:
             settings, out = dict(map(parse_assignment, arguments.set)), Path(folder, "result.h5")
             started = time.monotonic()

@@ -25,8 +25,8 @@ EAGER = """
 import os, sys
 from islands.cli import main
 if os.environ["PMI_RANK"] == "0":
-    from islands import driver
-    driver.checkpoint_gap = lambda running, cost: 0
+    from islands.results import autosave
+    autosave.checkpoint_gap = lambda running, cost: 0
 sys.exit(main())
 """
 

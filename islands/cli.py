@@ -212,11 +212,14 @@ def _dispatch(argv: list[str], is_master: bool) -> int:
 def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # spares each rank a pool of threads that it would never use
     gc.set_threshold(100_000)  # imports make many objects that live to the end, and need not be walked
-    atexit.register(gc.freeze)
     argv = sys.argv[1:] if argv is None else argv
     if rank_and_size()[0] == 0:
-        return _dispatch(argv, True)
+        status = _dispatch(argv, True)
+        if status == DONE:  # after an error, garbage may hold an HDF5 file, which would crash the exit if it were left
+            atexit.register(gc.freeze)
+        return status
     # Only rank 0 speaks, and sets the exit status: a launcher might kill it mid-message for another rank's failure.
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         _dispatch(argv, False)
+    atexit.register(gc.freeze)
     return DONE

@@ -16,7 +16,8 @@ from islands.parallel.executor import Executor
 from islands.parallel.plans import Plan, Progress, Task, call, run_here
 from islands.progress import Display
 from islands.results import checkpoint, file, output
-from islands.results.record import Books, add_start, record
+from islands.results.autosave import Autosave
+from islands.results.record import Books, add_start
 from islands.results.result import Result
 from islands.settings import EXAMPLE, Settings
 from islands.study import warming
@@ -24,8 +25,6 @@ from islands.study.plan import new_study, run_study, splits_of
 from islands.study.preparation import prepare
 from islands.study.run import Run
 from islands.study.study import Goal, Study
-
-_TIME_UP = "budget.time"
 
 
 def stem_of(path: str | None) -> str:
@@ -97,48 +96,6 @@ def search(job: Settings, table: Table, goal: Goal) -> Run:
     return books.runs[0]
 
 
-def checkpoint_gap(running: float, cost: float) -> float:
-    """Seconds to wait. Writing takes a hundredth of the time, and where it is cheap a kill loses a minute at most."""
-    return min(max(100 * cost, min(running / 20, 60)), max(running, 60))
-
-
-class _Checkpoints:
-    """Saves a study by the clock, and stops it for a signal or for its time limit."""
-
-    def __init__(self, books: Books, executor: Executor, path: Path, started: float) -> None:
-        self._books, self._executor, self._path, self._started = books, executor, path, started
-        self._earlier, self._due = (books.elapsed, books.cpu_seconds, books.core_seconds), 0.0
-        self._saved = self._work_done()
-        self.has_gained = False
-
-    def _work_done(self) -> int:
-        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._books.runs)
-
-    @property
-    def can_save(self) -> bool:
-        return bool(self._books.digest and self._books.runs[0].search.epoch)
-
-    def save(self, status: str) -> Result:
-        elapsed, cpu_seconds, core_seconds = self._earlier
-        self._books.elapsed = elapsed + time.monotonic() - self._started
-        self._books.cpu_seconds = cpu_seconds + self._executor.cpu_seconds
-        self._books.core_seconds = core_seconds + self._executor.core_seconds
-        tree = record(self._books, status)
-        file.write(self._path, tree)
-        return Result(tree, self._path)
-
-    def tick(self) -> None:
-        now = time.monotonic()
-        if now >= self._due and self.can_save and (done := self._work_done()) > self._saved:
-            self.save("running")
-            self._saved, self.has_gained = done, True
-            self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)
-        # A time limit waits for the first gain, or a job with a short limit would never get on.
-        if self.has_gained and now - self._started > (self._books.study.settings.budget.time or math.inf):
-            raise halting.Halt(_TIME_UP)
-        halting.check(heed_warning=self.has_gained)
-
-
 def conduct(
     job: Settings,
     executor: Executor,
@@ -158,7 +115,7 @@ def conduct(
     with ExitStack() as held, Display(quiet) as display:
         path = held.enter_context(output.claim(out, resume or overwrite)) if out else None
         earlier = file.read(path) if path and resume and path.exists() else {}
-        given, job, checkpoints = job, _counted(job, earlier), None
+        given, job, autosave = job, _counted(job, earlier), None
         _equip(job, executor)
         try:
             with halting.at_once():
@@ -171,11 +128,11 @@ def conduct(
                 warming.warm(job)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(books, executor, path, bool(earlier))
-            checkpoints = _Checkpoints(books, executor, path, started)
-            _drive(books, executor, display.hear, checkpoints.tick)
+            autosave = Autosave(books, executor, path, started)
+            _drive(books, executor, display.hear, autosave.tick)
         except halting.Halt as halt:
-            if not (checkpoints and checkpoints.can_save) and not earlier:
+            if not (autosave and autosave.can_save) and not earlier:
                 raise
             display.say(f"Stopped by {halt}")
-            return checkpoints.save("stopped") if checkpoints else Result(earlier | {"status": "stopped"}, path)  # type: ignore[arg-type]
-        return checkpoints.save("finished")
+            return autosave.save("stopped") if autosave else Result(earlier | {"status": "stopped"}, path)  # type: ignore[arg-type]
+        return autosave.save("finished")

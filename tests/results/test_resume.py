@@ -18,7 +18,7 @@ from islands.job.schema import make_job
 from islands.models import classifier, elm
 from islands.parallel import halting
 from islands.parallel.executor import Executor
-from islands.results import output
+from islands.results import autosave, output
 from islands.study import run as fold_run
 from islands.study import warming
 
@@ -133,7 +133,7 @@ def test_a_stop_before_a_new_epoch_keeps_the_file(cluster_job, out, monkeypatch)
 
 
 def test_a_signal_during_a_checkpoint_lets_it_finish(cluster_job, out, monkeypatch):
-    signal_at(monkeypatch, driver, "record", signal.SIGTERM)
+    signal_at(monkeypatch, autosave, "record", signal.SIGTERM)
     assert epochs(start(cluster_job, out)) == epochs(load(out)) == [1, 0, 0]
 
 
@@ -270,6 +270,13 @@ def test_a_truncated_file_is_never_replaced(cluster_job, uninterrupted, out, kep
     with pytest.raises(InputError, match="damaged"):
         run(cluster_job, out=out, resume=True)
     assert out.stat().st_size == kept
+
+
+def test_a_truncated_file_ends_the_command_with_status_2(cluster_job, uninterrupted, out):
+    out.write_bytes(uninterrupted.read_bytes()[:20_000])
+    for arguments in ([cluster_job, "--resume", "--out", out], [shutil.copy(out, out.with_suffix(".h5ad"))]):
+        ended = subprocess.run([sys.executable, "-m", "islands", "run", *arguments], capture_output=True, text=True)
+        assert ended.returncode == 2 and "damaged" in ended.stderr
 
 
 def test_a_newer_format_is_never_replaced(cluster_job, finished):

@@ -1,0 +1,53 @@
+"""When a running study is saved, and when it is stopped."""
+
+import math
+import time
+from pathlib import Path
+
+from islands.parallel import halting
+from islands.parallel.executor import Executor
+from islands.results import file
+from islands.results.record import Books, record
+from islands.results.result import Result
+
+
+def checkpoint_gap(running: float, cost: float) -> float:
+    """Seconds to wait. Writing takes a hundredth of the time, and where it is cheap a kill loses a minute at most."""
+    return min(max(100 * cost, min(running / 20, 60)), max(running, 60))
+
+
+class Autosave:
+    """Saves a study by the clock, and stops it for a signal or for its time limit."""
+
+    def __init__(self, books: Books, executor: Executor, path: Path, started: float) -> None:
+        self._books, self._executor, self._path, self._started = books, executor, path, started
+        self._earlier, self._due = (books.elapsed, books.cpu_seconds, books.core_seconds), 0.0
+        self._saved = self._work_done()
+        self.has_gained = False
+
+    def _work_done(self) -> int:
+        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._books.runs)
+
+    @property
+    def can_save(self) -> bool:
+        return bool(self._books.digest and self._books.runs[0].search.epoch)
+
+    def save(self, status: str) -> Result:
+        elapsed, cpu_seconds, core_seconds = self._earlier
+        self._books.elapsed = elapsed + time.monotonic() - self._started
+        self._books.cpu_seconds = cpu_seconds + self._executor.cpu_seconds
+        self._books.core_seconds = core_seconds + self._executor.core_seconds
+        tree = record(self._books, status)
+        file.write(self._path, tree)
+        return Result(tree, self._path)
+
+    def tick(self) -> None:
+        now = time.monotonic()
+        if now >= self._due and self.can_save and (done := self._work_done()) > self._saved:
+            self.save("running")
+            self._saved, self.has_gained = done, True
+            self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)
+        # A time limit waits for the first gain, or a job with a short limit would never get on.
+        if self.has_gained and now - self._started > (self._books.study.settings.budget.time or math.inf):
+            raise halting.Halt("budget.time")
+        halting.check(heed_warning=self.has_gained)
