@@ -36,7 +36,8 @@ def test_the_loss_and_the_metrics_are_scikit_learns(is_balanced):
     assert target.loss(guess) == pytest.approx(
         metrics.brier_score_loss(labels, chances[:, 1], sample_weight=target.weights)
     )
-    assert target.metrics(guess)["sensitivity"] == pytest.approx(metrics.recall_score(labels, guess[0], pos_label=0))
+    figures = target.metrics([guess], [target.baseline(100)])
+    assert figures["sensitivity"].value == pytest.approx(metrics.recall_score(labels, guess[0], pos_label=0))
 
 
 def test_the_tuning_loss_falls_with_the_signal_and_ignores_scale_and_offsets():

@@ -32,7 +32,7 @@ def messy(seed):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(random.choice(["x", "y", None], (50, 9), p=[0.5, 0.4, 0.1]), columns=list("abcdefghi"))
     frame["class"] = random.choice(["no", "yes"], 50)
-    return pd.concat([frame, frame[:1].assign(**{"class": "maybe"})], ignore_index=True)
+    return pd.concat([frame, frame[:1].replace({"no": "yes", "yes": "no"})], ignore_index=True)
 
 
 def parity(rows=600, features=14):

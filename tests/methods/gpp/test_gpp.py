@@ -25,7 +25,7 @@ from islands.methods.gpp import island
 from islands.models.program.code import SUB, inputs_of, measure
 from islands.models.program.payload import decode
 from islands.search.front import Point
-from islands.search.space import unit_prices
+from islands.search.space import open_space, unit_prices
 from islands.targets.classification import Classification
 
 PAPER = Path(__file__).parents[3] / "jobs" / "gpp.yaml"
@@ -107,6 +107,7 @@ def test_under_the_elm_referee_the_island_finds_the_features():
 @pytest.mark.parametrize("steering", [0, 0.5])
 def test_arrivals_steer_the_inputs(steering):
     search = search_of(crossed(300, 3000, (1234, 2345)), PROGRAMS, {"gpp.steering": steering})
+    search = replace(search, space=open_space(3000, 1, 30))  # or relevance alone would lead to the pair
     result = one_epoch(search, [(1234, 2345), (7,)])
     assert ({1234, 2345} <= set(result.elites[0])) == bool(steering)
     assert result.admitted.tolist() == [bool(steering), False]
