@@ -58,7 +58,8 @@ def _verdict(result: Tables) -> dict[str, Any]:
         lead, is_clear = _lead(result, metric, baseline)
         gaps[is_clear].append(f"{_gap_words(metric, lead)} {_RIVALS[baseline]}")
     lead, is_clear = _lead(result, metric, "majority")  # a file of format 1 has no p-value to go by
-    return {"metric": metric, "gaps": gaps, "may_be_chance": not result.intervals and not (is_clear and lead > 0)}
+    joined = {key: " and ".join(filter(None, [", ".join(own[:-1]), *own[-1:]])) for key, own in gaps.items()}
+    return {"metric": metric, "gaps": joined, "may_be_chance": not result.intervals and not (is_clear and lead > 0)}
 
 
 def _by_class(result: Tables) -> pd.DataFrame:
