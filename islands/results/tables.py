@@ -35,7 +35,6 @@ class Tables:
         self.stability: float = tree["stability"]
         self.p_value: float = tree["p_value"]
         self.model: str | None = tree["model"]["model"] if "model" in tree else None  # the kind that was fitted
-        self.beats_chance = bool("model" not in tree or tree["model"]["slope"] > 0)
         self.exact = bool(tree["searches"]["exact"][0])
         self.digest: str = data["digest"]
         self.target: str = data["target"]
@@ -44,6 +43,7 @@ class Tables:
         self.positive: str = data["classes"][data["positive"]]
         self.notes: list[str] = data["notes"].tolist()
         self.selected: list[str] = tree["features"]["name"][tree["selected"]["feature"]].tolist()
+        self.beats_chance = bool(self.selected and ("model" not in tree or tree["model"]["slope"] > 0))
         self.cost = float(tree["front"]["cost"][tree["front"]["chosen"]].sum())
 
     def __repr__(self) -> str:

@@ -20,4 +20,4 @@ def aligned(rows: list[list[str]]) -> str:
 
 
 def listed(names: list[str], most: int = 8) -> str:
-    return printable(", ".join(names[:most]) + (", ..." if names[most:] else ""))
+    return printable(", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else ""))
