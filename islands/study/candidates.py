@@ -12,6 +12,7 @@ from islands.models import lasso
 from islands.search.front import Point
 from islands.search.subsets import costs, pack
 from islands.settings import Settings
+from islands.study.preparation import Fold
 
 _SIZE_RATIO = 1.28  # every size up to 8 is tried, and then 10, 12, 15, 19, 24, 30 and so on
 _MOST_PRICES = 14  # as many as there are sizes by default
@@ -62,14 +63,15 @@ def _by_lasso(search: Search) -> list[int]:
     return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
 
 
-def consensus(search: Search, front: list[Point]) -> list[int]:
-    """Free features, best first by the front, the lasso and their relevance together.
+def consensus(fold: Fold, front: list[Point]) -> list[int]:
+    """Free features, best first by the front, the lasso, the stepwise model and their relevance together.
 
-    Each of the three gives a feature 1 over its rank (reciprocal rank fusion). Each is lucky in its own way, so their
+    Each of the four gives a feature 1 over its rank (reciprocal rank fusion). Each is lucky in its own way, so their
     consensus holds up better on new rows than any one of them.
     """
-    space, votes = search.space, Counter[int]()
-    for ranking in (_by_front(front), _by_lasso(search), space.free[: 2 * space.most].tolist()):
+    space, stepwise, votes = fold.search.space, fold.discoveries.modelled, Counter[int]()
+    rankings = stepwise[space.allowed[stepwise]].tolist(), space.free[: 2 * space.most].tolist()
+    for ranking in (_by_front(front), _by_lasso(fold.search), *rankings):
         free = [feature for feature in ranking if feature not in space.include]
         votes.update({feature: 1 / rank for rank, feature in enumerate(free, 1)})
     return [feature for feature, _ in votes.most_common()]
@@ -81,18 +83,19 @@ def _point(search: Search, added: list[int]) -> Point:
     return Point(subset, float(costs(search.space.prices, pack([subset], search.space))[0]), np.nan, -1, -1)
 
 
-def candidates(search: Search, front: list[Point], budgets: list[float]) -> list[list[Point]]:
+def candidates(fold: Fold, front: list[Point], budgets: list[float]) -> list[list[Point]]:
     """Series of candidates, the preferred one first. Each has the included features alone, then one for each budget.
 
     If the size is not open, the only candidate is the search's own answer.
     """
+    search = fold.search
     if search.settings.select.fdr and not search.space.include.size:  # no feature is real
         return [[_point(search, [])]]
     if not is_size_open(search.settings):
         return [[own_answer(search, front)]]
     series = [[next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets]]
     if not search.settings.data.costs:  # a ranking knows nothing of prices
-        ranking, included = consensus(search, front), len(search.space.include)
+        ranking, included = consensus(fold, front), len(search.space.include)
         series.insert(0, [_point(search, ranking[: int(size) - included]) for size in budgets])
     return [[_point(search, []), *points] for points in series]
 

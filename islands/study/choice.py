@@ -62,8 +62,8 @@ def choose(study: Study, fold: Fold, state: SearchState) -> Plan[Piece]:
     settings, search, is_open = study.settings, fold.search, is_size_open(study.settings)
     budgets = budgets_of(search, state.front) if is_open else []
     if study.goal == "features" and not is_open:
-        return {"point": _stored((yield from call(candidates, search, state.front, budgets))[0][0])}
-    series, trials = yield [call(candidates, search, state.front, budgets), inner.trials(study, fold, state, budgets)]
+        return {"point": _stored((yield from call(candidates, fold, state.front, budgets))[0][0])}
+    series, trials = yield [call(candidates, fold, state.front, budgets), inner.trials(study, fold, state, budgets)]
     rows, verdict = (yield from call(_held_out, study, fold, [trial.test for trial in trials])), Verdict(0, 0, 0, {})
     if rows and inner.quick_models(settings):
         verdict = yield from call(_verdict, study, rows, [trial.outputs for trial in trials])

@@ -69,7 +69,8 @@ def _short_search(search: Search, epochs: int) -> Plan[list[Point]]:
     settings = search.settings
     fewer = settings.islands.model_copy(update={"count": ceil(settings.islands.total * _ISLAND_SHARE)})
     is_tiny = search.exhaustive and exhaustive.count(search.space) <= _MOST_ENUMERATED
-    search = replace(search, settings=settings.model_copy(update={"islands": fewer}), exhaustive=is_tiny)
+    settings = settings.model_copy(update={"islands": fewer, "device": "cpu"})  # its batches are too small for a GPU
+    search = replace(search, settings=settings, exhaustive=is_tiny)
     islands, state = roster(search.settings, search.fold, len(search.problem.target)), SearchState()
     while not state.is_over(BudgetSettings(epochs=epochs)):
         state = yield from next_epoch(search, islands, state)
@@ -92,7 +93,7 @@ def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.n
 
 def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[float]) -> Plan[Trial]:
     fold = yield from prepare(study, rows[0], number)
-    series = yield from call(candidates, fold.search, (yield from _short_search(fold.search, epochs)), budgets)
+    series = yield from call(candidates, fold, (yield from _short_search(fold.search, epochs)), budgets)
     subsets = list(dict.fromkeys(point.subset for points in series for point in points))
     fold = yield from call(Fold.narrowed, fold, np.unique(np.concatenate(subsets)).astype(int))
     found = yield [Task(_quick_outputs, (study, fold, subset, rows[1])) for subset in subsets]
