@@ -52,11 +52,13 @@ def _open(job: Settings, table: Table, earlier: file.Tree) -> Books:
     return Books(study, splits, runs, earlier["data"]["digest"], earlier["starts"], *times)
 
 
-def check(job: Settings, table: Table, earlier: file.Tree) -> None:
-    """Make every check that a run makes before it searches."""
-    if not checkpoint.is_old_and_finished(earlier, job, table):
-        books = _open(_counted(job, earlier), table, earlier)
-        run_here(prepare(books.study, books.splits[0][0], 0))
+def check(job: Settings, table: Table, earlier: file.Tree) -> int:
+    """Make every check that a run makes before it searches, and give the islands of all its searches together."""
+    if checkpoint.is_old_and_finished(earlier, job, table):
+        return 0
+    books = _open(_counted(job, earlier), table, earlier)
+    run_here(prepare(books.study, books.splits[0][0], 0))
+    return len(books.runs) * books.study.settings.islands.total
 
 
 def _equip(job: Settings, executor: Executor) -> None:
@@ -131,8 +133,11 @@ def conduct(
             autosave = Autosave(books, executor, path, started)
             _drive(books, executor, display.hear, autosave.tick)
         except halting.Halt as halt:
-            if not (autosave and autosave.can_save) and not earlier:
+            if autosave and autosave.has_news:
+                display.say(f"Stopped by {halt}")
+                return autosave.save("stopped")
+            if not (path and earlier):
                 raise
-            display.say(f"Stopped by {halt}")
-            return autosave.save("stopped") if autosave else Result(earlier | {"status": "stopped"}, path)  # type: ignore[arg-type]
+            display.say(f"Stopped by {halt}, with the file as it was")
+            return Result(earlier | {"status": "stopped"}, path)
         return autosave.save("finished")

@@ -75,9 +75,10 @@ class Display:
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
         hosts += " and a GPU" if books.study.settings.device == "gpu" else ""
         self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
-        busy = set(lanes_for(books.study, executor)[: len(books.runs)])
+        waiting = sum(not run.is_finished for run in books.runs)
+        busy = set(lanes_for(books.study, executor)[: max(waiting, 1)])
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
-            advice = "islands.count" if len(busy) < len(books.runs) else "evaluate.repeats or islands.count"
+            advice = "islands.count" if len(busy) < waiting else "evaluate.repeats or islands.count"
             self.say(f"{idle:,} ranks will be idle. To use them, raise {advice}")
         usable = sum(executor.cores[first].usable for first in set(executor.nodes))
         if usable < executor.allocated and any(cores.is_crowded for cores in executor.cores):

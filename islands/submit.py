@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Request(slurm.Request):
 
 
 @dataclass(frozen=True)
-class Run:
+class Submission:
     source: str
     seed: int | None
     out: Path
@@ -50,7 +51,7 @@ def _seeds(text: str) -> list[int]:
     return list(dict.fromkeys(itertools.chain(*ranges)))
 
 
-def _plan(request: Request) -> list[Run]:
+def _plan(request: Request) -> list[Submission]:
     """Each run with its result file: --out itself for a single run, or else a name within a folder."""
     seeds = [None] if request.seeds is None else _seeds(request.seeds)
     stems = [stem_of(source) for source in request.sources]
@@ -63,15 +64,15 @@ def _plan(request: Request) -> list[Run]:
     if out.suffix in (".h5", ".hdf5") or os.path.isfile(out):
         if len(stems) * len(seeds) > 1:
             raise InputError(f"An array writes one file for each run. Give --out a folder, not {out}.")
-        return [Run(request.sources[0], seeds[0], out)]
+        return [Submission(request.sources[0], seeds[0], out)]
     return [
-        Run(source, seed, out / f"{stem}{'' if seed is None else f'-seed{seed}'}.h5")
+        Submission(source, seed, out / f"{stem}{'' if seed is None else f'-seed{seed}'}.h5")
         for source, stem in zip(request.sources, stems, strict=True)
         for seed in seeds
     ]
 
 
-def _check(request: Request, runs: list[Run], jobs: dict[str, Settings]) -> None:
+def _check(request: Request, runs: list[Submission], jobs: dict[str, Settings]) -> None:
     """All that a run checks before it searches."""
     for source, own in itertools.groupby(runs, lambda run: run.source):
         job = jobs[source]
@@ -81,7 +82,10 @@ def _check(request: Request, runs: list[Run], jobs: dict[str, Settings]) -> None
             earlier = file.read(run.out) if os.path.exists(run.out) else {}
             if place == 0 or earlier:
                 seeded = job if run.seed is None else job.model_copy(update={"seed": run.seed})
-                check(seeded, table, earlier)
+                islands = check(seeded, table, earlier)
+                if 0 < islands < request.ranks - job.islands.total and place == 0:
+                    advice = "Ask for fewer, or raise evaluate.repeats or islands.count."
+                    print(f"Note: {source} can keep only about {islands:,} ranks busy. {advice}", file=sys.stderr)
 
 
 def _keep(job: Settings, stem: str, folder: Path) -> str:

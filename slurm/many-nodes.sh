@@ -1,5 +1,5 @@
 #!/bin/bash
-# Several nodes, with one rank and one island for each core:  sbatch slurm/many-nodes.sh job.yaml
+# Several nodes, with one rank for each core:  sbatch slurm/many-nodes.sh job.yaml
 #SBATCH --job-name=islands
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=16

@@ -189,4 +189,5 @@ class MpiExecutor(Executor):
             self._tell(self._own, "end", outcome)
         self._pool.cancel()
         self._transport.close()
+        self._catalogue.close()
         self._memory.close()

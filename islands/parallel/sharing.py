@@ -95,6 +95,10 @@ class Catalogue:
 
         return [tuple(key_of(one) if isinstance(one, Shared) else one for one in call) for call in calls], changes
 
+    def close(self) -> None:
+        """Let go of the objects received, and so of the node's memory."""
+        self._received.clear()
+
     def unpack(self, calls: list[tuple[Any, ...]], changes: Changes) -> list[tuple[Any, ...]]:
         for key, description in changes.items():
             if description is None:

@@ -51,7 +51,9 @@ class Threads:
         except Empty:
             return False
         self.unanswered -= 1
-        reply([value for future in futures for value in future.result()])
+        values = [value for future in futures for value in future.result()]
+        futures.clear()  # their callbacks hold this list, and that circle would keep the tasks' large arguments alive
+        reply(values)
         return True
 
     def cancel(self) -> None:

@@ -29,8 +29,13 @@ class Autosave:
         return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._books.runs)
 
     @property
-    def can_save(self) -> bool:
+    def _can_save(self) -> bool:
         return bool(self._books.digest and self._books.runs[0].search.epoch)
+
+    @property
+    def has_news(self) -> bool:
+        """Whether this start has gained anything that can be saved."""
+        return self.has_gained or (self._can_save and self._work_done() > self._saved)
 
     def save(self, status: str) -> Result:
         elapsed, cpu_seconds, core_seconds = self._earlier
@@ -43,7 +48,7 @@ class Autosave:
 
     def tick(self) -> None:
         now = time.monotonic()
-        if now >= self._due and self.can_save and (done := self._work_done()) > self._saved:
+        if now >= self._due and self._can_save and (done := self._work_done()) > self._saved:
             self.save("running")
             self._saved, self.has_gained = done, True
             self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)

@@ -22,7 +22,6 @@ from islands.study.run import Run
 from islands.study.study import Study
 
 _FREE = ("data.path", "data.labels", "data.annotation", "data.costs", "budget.time", "threads")
-_MAY_RISE = ("budget.epochs", "budget.patience")
 _COUNTERS = ("epoch", "stalled", "exact")
 _ADVICE = "Undo the change, or start afresh with another --out."
 _NO_ISLAND = -1  # owns what belongs to a whole run
@@ -134,14 +133,16 @@ def island_count(tree: Tree) -> int | None:
     return json.loads(tree["job"])["islands"]["count"] if tree else None
 
 
-def _check_job(tree: Tree, job: dict[str, Any], may_rise: tuple[str, ...]) -> None:
+def _check_job(tree: Tree, job: dict[str, Any], can_go_on: bool) -> None:
     then, now = flatten(json.loads(tree["job"])), flatten(job)
+    # A budget may be anything that would have let the searches get as far as they have.
+    least = {"budget.epochs": tree["searches"]["epoch"].max(), "budget.patience": then["budget.patience"] or np.inf}
     changes = [
         f"{key} was {json.dumps(old)}, and is now {json.dumps(now[key])}"
         for key, old in then.items()
         if now.get(key, old) != old
         and key not in _FREE
-        and not (key in may_rise and (now[key] or np.inf) >= (old or np.inf))
+        and not (can_go_on and key in least and (now[key] or np.inf) >= least[key])
     ]
     if changes:
         raise InputError(f"Cannot resume: {'; '.join(changes)}. {_ADVICE}")
@@ -174,7 +175,7 @@ def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
             "Cannot resume: an earlier version of islands began this run, and this one searches differently. The file "
             "is unchanged, and can still be shown. Finish it with that version, or start afresh with another --out."
         )
-    _check_job(tree, settings.model_dump(mode="json", exclude_unset=True), ())
+    _check_job(tree, settings.model_dump(mode="json", exclude_unset=True), can_go_on=False)
     had_groups = json.loads(tree["job"])["data"]["groups"] is not None  # that version found none by itself
     _check_data(tree, replace(table, groups=table.groups if had_groups else None, order=None))
     return True
@@ -182,7 +183,7 @@ def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
 
 def resume(tree: Tree, study: Study, count: int) -> list[Run]:
     """The `count` runs that the tree holds, if the job and the data are still the same."""
-    _check_job(tree, study.settings.model_dump(mode="json"), _MAY_RISE)
+    _check_job(tree, study.settings.model_dump(mode="json"), can_go_on=True)
     _check_data(tree, study.table)
     if tree["checkpoint"]["prices_digest"] != _prices_digest(study):
         raise InputError(f"Cannot resume: the prices in data.costs have changed. {_ADVICE}")

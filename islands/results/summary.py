@@ -79,7 +79,9 @@ def as_json(result: Tables) -> str:
 
 
 def progress(result: Tables) -> tuple[float, float]:
-    """The share of the work that is done, and the seconds left."""
+    """The share of the work that is done, and the seconds left, which early on are mostly start-up and so NaN."""
+    if result.progress < 0.05:
+        return result.progress, math.nan
     return result.progress, result.elapsed * (1 - result.progress) / result.progress
 
 
@@ -101,7 +103,7 @@ def input_files(result: Tables) -> dict[str, str]:
 
 def progress_sentence(result: Tables) -> str:
     done, left = progress(result)
-    return f"{done:.0%} done, about {duration(left)} left. This is the best so far."
+    return f"{done:.0%} done{'' if math.isnan(left) else f', about {duration(left)} left'}. This is the best so far."
 
 
 def _state(result: Tables) -> str:

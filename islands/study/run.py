@@ -49,7 +49,7 @@ class Run:
         return Run(self.search, {name: piece for name, piece in self.pieces.items() if name in _BEFORE_SEARCH})
 
 
-class _Progress:
+class _Tracker:
     """A run as it goes on. The master hears of each change."""
 
     def __init__(self, number: int, run: Run) -> None:
@@ -67,10 +67,10 @@ class _Progress:
         return self.run.pieces[name]
 
 
-def _search(study: Study, search: Search, progress: _Progress) -> Plan[None]:
+def _search(study: Study, search: Search, tracker: _Tracker) -> Plan[None]:
     islands, started = roster(search.settings, search.fold, len(search.problem.target)), time.monotonic()
-    while not progress.run.search.is_over(search.settings.budget):
-        yield from progress.change(search=(yield from next_epoch(search, islands, progress.run.search)))
+    while not tracker.run.search.is_over(search.settings.budget):
+        yield from tracker.change(search=(yield from next_epoch(search, islands, tracker.run.search)))
         if time.monotonic() - started > study.search_seconds:
             return
 
@@ -96,10 +96,10 @@ def _remaining(study: Study, fold: Fold, test: np.ndarray, run: Run) -> dict[str
 
 
 def run_fold(study: Study, number: int, split: Split, run: Run) -> Plan[None]:
-    progress, fold = _Progress(number, run), (yield from prepare(study, split[0], number))
+    tracker, fold = _Tracker(number, run), (yield from prepare(study, split[0], number))
     if number == 0:
-        yield from progress.change(pieces=run.pieces | {"relevance": answer.relevance(study, fold)})
-    yield from _search(study, fold.search, progress)
-    yield from progress.once("choice", choice.choose(study, fold, progress.run.search))
-    yield [progress.once(name, plan) for name, plan in _remaining(study, fold, split[1], progress.run).items()]
-    yield from progress.change(is_finished=True)
+        yield from tracker.change(pieces=run.pieces | {"relevance": answer.relevance(study, fold)})
+    yield from _search(study, fold.search, tracker)
+    yield from tracker.once("choice", choice.choose(study, fold, tracker.run.search))
+    yield [tracker.once(name, plan) for name, plan in _remaining(study, fold, split[1], tracker.run).items()]
+    yield from tracker.change(is_finished=True)

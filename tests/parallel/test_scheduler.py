@@ -1,7 +1,9 @@
 """Plans on a scheduler whose batches end in any order, and on threads."""
 
+import gc
 import random
 import threading
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -124,3 +126,23 @@ def test_more_ranks_make_more_archipelagos(ranks, sizes):
     executor.configure("auto", False, 16)
     assert list(map(len, executor.archipelagos)) == sizes
     assert [rank for own in executor.archipelagos for rank in own] == list(range(ranks))
+
+
+def test_a_finished_plans_arguments_are_freed_without_the_garbage_collector():
+    freed = []
+
+    def plan():
+        for number in range(3):
+            large = np.ones(2)
+            weakref.finalize(large, freed.append, number)
+            yield [Task(len, (large,)), Task(len, (large,))]
+        yield from call(len, ())
+
+    gc.disable()
+    try:
+        with Executor() as executor:
+            executor.configure(2, False, 16)
+            executor.run(plan())
+        assert sorted(freed) == [0, 1, 2]
+    finally:
+        gc.enable()

@@ -1,6 +1,7 @@
 """Node memory and the catalogue of shared objects, as two ranks of one node see them."""
 
 import os
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,5 +51,8 @@ def test_an_object_is_sent_once_is_one_copy_and_is_forgotten(descriptor):
     copy.large[0, 0] = copy.small[0] = -1
     assert (passed_on.large[0, 0], passed_on.small[0]) == (-1, 1)
 
-    del parcel
+    gone = weakref.ref(copy)
+    del parcel, copy
+    receiver.close()
+    assert gone() is None
     assert sender.pack([], 1, None) == ([], {calls[0][0]: None})

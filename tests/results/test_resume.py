@@ -156,6 +156,15 @@ def test_more_epochs_extend_a_finished_run(cluster_job, uninterrupted, out):
     assert differences(out, uninterrupted) == []
 
 
+def test_a_mistyped_budget_can_be_taken_back(cluster_job, uninterrupted, finished, monkeypatch):
+    with monkeypatch.context() as patch:
+        signal_at(patch, fold_run, "prepare", signal.SIGINT)
+        assert start(cluster_job, finished, budget__epochs=700).status == "stopped"
+    assert finished.read_bytes() == uninterrupted.read_bytes()
+    assert epochs(start(cluster_job, finished, budget__epochs=700, budget__time=1e-9))[0] == 7
+    assert epochs(start(cluster_job, finished, budget__epochs=7, budget__time=1e-9))[0] == 7
+
+
 def test_another_seed_is_seen_to_differ(cluster_job, uninterrupted, out):
     run(cluster_job, out=out, seed=1)
     assert "history/loss" in differences(out, uninterrupted)
