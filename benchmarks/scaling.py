@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     one_node = Executor()
-    one_node.nodes, one_node.cores = [0] * ARCHIPELAGO, [1] * ARCHIPELAGO
+    one_node.nodes, one_node.cores = [0] * ARCHIPELAGO, one_node.cores * ARCHIPELAGO
     one_node.configure(1, False, ARCHIPELAGO)
     print(f"{'':10}{'CPU seconds':>12}{'speed-up on 16':>16}{'efficiency on 1,024':>21}")
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 
 from islands.settings import SelectSettings
 from islands.targets.classification import Classification
+from islands.targets.target import Guess
 
 _ABSENT = -1e3  # the log-odds of a class with no training row
 
@@ -72,3 +73,9 @@ def base_rates(target: Classification, select: SelectSettings) -> Calibration:
     if select.sensitivity or select.specificity:
         cuts = thresholds(np.tile(offsets, (2, 1)), np.arange(2), target, select)
     return Calibration(0.0, offsets, cuts)
+
+
+def base_guess(target: Classification, select: SelectSettings, rows: int) -> Guess:
+    """What the model of the base rates says of so many rows."""
+    _, offsets, cuts = base_rates(target, select)
+    return np.full(rows, np.argmax(offsets - cuts)), target.baseline(rows)[1]

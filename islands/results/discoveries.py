@@ -26,16 +26,18 @@ def sentences(result: Tables) -> list[str]:
         return []
     rate = result.job["select"]["fdr"] or _USUAL_RATE
     real, chosen = [name for name, q in result.q_values.items() if q <= rate], set(result.selected)
-    others = [name for name in real if name not in chosen]
+    others = [name for name in real if name not in chosen and result.beats_chance]
     lines = [
         f"Real at a false discovery rate of {100 * rate:g}%: {counted(len(real), 'feature')}"
         + (f", with {len(others):,} that the answer lacks: {listed(others, 5)}." if others else ".")
     ]
-    if together := [" x ".join(names) for names in result.interactions["features"]]:
+    if real and not result.beats_chance:
+        lines[0] += " Even so, they did not predict held-out rows."
+    if together := [" x ".join(names) for names in result.interactions["features"] if result.beats_chance]:
         lines.append(f"Interactions: {listed(together, _MOST_INTERACTIONS)}.")
     if (share := result.scan["pair_share"]) < 1:
         lines.append(
-            f"The scan for interactions covered {100 * share:.2g}% of the pairs. "
+            f"The scan for interactions covered {min(100 * share, 99):.2g}% of the pairs. "
             f"For all of them, set budget.effort to {math.ceil(result.scan['full_effort'])}."
         )
     return lines

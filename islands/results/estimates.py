@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from islands.models.calibration import base_guess
 from islands.prepare.folds import units
 from islands.results.file import Tree, as_table
 from islands.study import baselines
-from islands.study.assessment import Piece, guess_in
+from islands.study.assessment import Piece, classes_of, guess_in
 from islands.study.study import Study
 from islands.targets.intervals import HeldOut, held_out_interval
 from islands.targets.scores import LOSSES, Figure, share
@@ -90,12 +91,14 @@ def estimates(study: Study, folds: list[Tested], by_fold: Tree, stability: float
         for metric in own[0]
     }
     blind = float(np.mean(list(map(_gives_base_rates, folds)))) if beats_chance else 0.0
+    guess = base_guess(classes_of(study.target), study.settings.select, len(study.target))
+    constant = study.target.metrics([guess], [guess])
     for (method, metric), value in values.items():
         own, agreement = [repeat[metric] for repeat in figures[method]], 1.0 if method == "majority" else stability
         untested = blind if method in ("islands", "f_test") else 0.0
         bounds: tuple[float, ...] = held_out_interval(own, held_out, agreement, metric in LOSSES, untested)
-        if method == "islands" and not beats_chance:  # then the final model is that baseline
-            bounds += (values["majority", metric],)
+        if method == "islands" and not beats_chance:  # the final model then says the same of every row
+            bounds += (constant[metric].value,)
         rows.append(_row(method, metric, value, bounds, by_fold[metric][by_fold["method"] == method]))
     found = {metric: value for (method, metric), value in values.items() if method == "islands"}
     return {

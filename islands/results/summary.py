@@ -184,6 +184,11 @@ def stability_sentence(result: Tables) -> str:
     return f"Stability {result.stability:.2f} (1 is always the same choice, 0 is chance): {verdict}."
 
 
+def is_enumerated(result: Tables) -> bool:
+    """Under `select.fdr` only one subset is allowed, which is not worth saying."""
+    return result.exact and not result.job["select"].get("fdr")
+
+
 def effort_sentence(result: Tables) -> str:
     islands, subsets = counted(len(result.islands), "island"), counted(round(result.evaluations), "subset")
     use = "" if result.core_use is None else f", using {result.core_use:.0%} of the cores' time"
@@ -307,5 +312,5 @@ def as_text(result: Tables) -> str:
         parts.append(_held_out(result))
     elif result.status == "finished":
         parts.append("There is no estimate for new rows, since evaluate.folds is 0.")
-    exact = " Every allowed subset was scored, so the front is exact." if result.exact else ""
+    exact = " Every allowed subset was scored, so the front is exact." if is_enumerated(result) else ""
     return "\n\n".join([*filter(None, parts), f"{effort_sentence(result)}{exact}\nResult file: {result.path}"])

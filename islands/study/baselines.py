@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from islands.models.calibration import thresholds
+from islands.models.calibration import base_guess, thresholds
 from islands.models.classifier import Classifier, train
 from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
@@ -109,7 +109,7 @@ def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     allowed = np.flatnonzero(np.isin(owners, fold.allowed))
     lasso, held_out, labels = fit_lasso(fold.search.problem.columns, allowed, training)
     if len(lasso.columns) == 0:  # or rounding would decide between the classes
-        return _majority(fold, len(test))
+        return as_piece(base_guess(training.target, study.settings.select, len(test)))
     logits = np.tile(lasso.intercepts, (len(test), 1))
     for part in np.array_split(np.arange(len(lasso.columns)), len(lasso.columns) * len(test) // _BLOCK_CELLS + 1):
         columns = lasso.columns[part]

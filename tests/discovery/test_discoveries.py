@@ -101,3 +101,10 @@ def test_with_a_false_discovery_rate_some_or_all_folds_may_find_nothing(tmp_path
     settings = QUICK | {"select.fdr": 0.05, "model": model}
     result = run(planted(150, informative=1, shift=shift), target="label", settings=settings, out=tmp_path / "out.h5")
     assert result.selected == ["f0"] * bool(shift) and 0 in result.folds["size"].tolist()
+
+
+def test_without_signal_a_wanted_sensitivity_is_met_by_the_answer_and_the_lasso_alike(tmp_path):
+    settings = QUICK | {"select.sensitivity": 0.9, "select.fdr": 0.001}
+    result = run(planted(80, 4, 0, share=0.25), target="label", settings=settings, out=tmp_path / "out.h5", quiet=True)
+    assert result.holdout["sensitivity"] == 1 and result.intervals["sensitivity"][0] > 0.5
+    assert result.baselines["lasso"]["sensitivity"] > 0.7 and "exact" not in summary.as_text(result)

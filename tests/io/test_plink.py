@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from islands import InputError
+from islands.io.formats.plink import read_plink
 from islands.io.read import read_table
 from islands.settings import DataSettings
 
@@ -12,19 +13,19 @@ def write(folder, phenotypes, first="G"):
     """As PLINK's manual describes the files."""
     bits = {2: "00", 1: "10", 0: "11"}
     content = bytearray(b"\x6c\x1b\x01")
-    for snp in (G_COUNTS if first == "G" else 2 - G_COUNTS).T:
+    for snp in (G_COUNTS if first in "GC" else 2 - G_COUNTS).T:
         pairs = [bits.get(count, "01") for count in snp]
         content += bytes(int("".join(pairs[at : at + 4][::-1]), 2) for at in range(0, len(pairs), 4))
     (folder / "study.bed").write_bytes(content)
-    alleles = "G\tA" if first == "G" else "A\tG"
+    alleles = {"G": "G\tA", "A": "A\tG", "C": "C\tT", "T": "T\tC"}[first]
     (folder / "study.bim").write_text("".join(f"7\t{name}\t0\t500\t{alleles}\n" for name in ("rs1", "rs2", ".")))
     (folder / "study.fam").write_text("".join(f"0 p{at} 0 0 1 {code}\n" for at, code in enumerate(phenotypes.split())))
     return DataSettings(path=str(folder / "study.bed"))
 
 
-@pytest.mark.parametrize("first", "GA")
+@pytest.mark.parametrize("first", "GACT")
 @pytest.mark.parametrize("phenotypes", ["2 1 2 1 1 2 0", "1 0 1 0 0 1 -9"])
-def test_genotypes_do_not_depend_on_which_allele_is_first(tmp_path, first, phenotypes):
+def test_genotypes_do_not_depend_on_which_allele_is_first_or_on_the_strand(tmp_path, first, phenotypes):
     table = read_table(write(tmp_path, phenotypes, first))
     np.testing.assert_array_equal(table.values, G_COUNTS[:6])
     assert table.names == ["rs1", "rs2", "7:500"] and table.row_ids == [f"p{at}" for at in range(6)]
@@ -46,3 +47,8 @@ def test_a_broken_set_of_files_is_named(tmp_path, suffix, content, message):
     path.write_bytes(content) if content else path.unlink()
     with pytest.raises(InputError, match=message):
         read_table(settings)
+
+
+def test_a_cohort_of_controls_alone_has_no_case(tmp_path):
+    write(tmp_path, "1 1 1 1 1 1 -9")
+    assert read_plink(tmp_path / "study.bed").traits["phenotype"].tolist() == ["control"] * 6 + [""]

@@ -122,7 +122,7 @@ def test_one_failure_cancels_the_other_tasks():
 @pytest.mark.parametrize(("ranks", "sizes"), [(2, [2]), (16, [16]), (31, [31]), (40, [16, 24]), (1024, [16] * 64)])
 def test_more_ranks_make_more_archipelagos(ranks, sizes):
     executor = Executor()
-    executor.nodes, executor.cores = [0] * ranks, [1] * ranks
+    executor.nodes, executor.cores = [0] * ranks, [executor.cores[0]._replace(own=1)] * ranks
     executor.configure("auto", False, 16)
     assert list(map(len, executor.archipelagos)) == sizes
     assert [rank for own in executor.archipelagos for rank in own] == list(range(ranks))

@@ -27,6 +27,6 @@ def test_runs_under_way_are_bounded_by_threads_and_by_each_nodes_memory(cells, n
     table = Table(np.eye(4), list("abcd"), {}, np.arange(4) % 2, ["no", "yes"], 1, "label")
     study = replace(new_study(table, make_job(None)), table=replace(table, values=np.broadcast_to(0.0, (cells, 1))))
     executor = Executor()
-    executor.nodes, executor.cores = nodes, [1] * len(nodes)
+    executor.nodes, executor.cores = nodes, [executor.cores[0]._replace(own=1)] * len(nodes)
     executor.configure("auto", False, islands)
     assert lanes_for(study, executor) == lanes

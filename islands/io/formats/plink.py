@@ -28,16 +28,25 @@ def _six_columns(bed: Path, suffix: str) -> np.ndarray:
     return cells
 
 
-def _phenotypes(codes: np.ndarray) -> np.ndarray:
-    """1 is a control and 2 a case, with 0 and -9 for unknown. A file without a 2 has 0 and 1 instead."""
+def _phenotypes(codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """1 is a control and 2 a case, with 0 and -9 for unknown. A file with a 0 and no 2 counts from 0 instead."""
     if not set(codes) <= {"0", "1", "2", "-9", "NA"}:
-        return np.where(codes == "-9", "", codes)
-    control, case = "12" if "2" in codes else "01"
-    return np.where(codes == case, "case", np.where(codes == control, "control", "")).astype(object)
+        return np.where(codes == "-9", "", codes), []
+    control, case = "01" if "0" in codes and "2" not in codes else "12"
+    notes = ["The .fam file has no phenotype 2, so 0 is read as a control and 1 as a case."] * (case == "1")
+    return np.where(codes == case, "case", np.where(codes == control, "control", "")).astype(object), notes
+
+
+def _is_counted(alleles: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """C or G is counted against A or T, and otherwise the allele that is later in the alphabet.
+
+    Cohorts then agree whichever allele they list first and, but for A/T and C/G SNPs, whichever strand they typed.
+    """
+    is_strong, is_other_strong = (np.isin(side, ["C", "G"]) for side in (alleles, others))
+    return np.where(is_strong == is_other_strong, alleles > others, is_strong)
 
 
 def read_plink(path: Path) -> Source:
-    """A genotype counts the allele that is later in the alphabet, since each cohort may list either one first."""
     with open_bytes(path) as stream:
         if stream.read(len(_MAGIC)) != _MAGIC:
             raise InputError("This is not a PLINK genotype file. Write one with plink --make-bed.")
@@ -51,11 +60,13 @@ def read_plink(path: Path) -> Source:
         )
     counts = _COUNTS[packed].reshape(len(snps), -1)[:, : len(people)]
     chromosomes, names, _, positions, first, second = snps.T
-    np.subtract(2, counts, out=counts, where=(first < second)[:, None])
+    np.subtract(2, counts, out=counts, where=_is_counted(second, first)[:, None])
     counts[(first == "0") | (second == "0")] = np.nan  # with one allele unknown, so is which of them is counted
     source = Source(np.asfortranarray(counts.T), np.where(names == ".", chromosomes + ":" + positions, names).tolist())
     families, persons, _, _, sexes, codes = people.T
     source.row_ids = (persons if len(set(persons)) == len(persons) else families + "_" + persons).tolist()
-    source.traits = {"phenotype": _phenotypes(codes), "family": families, "sex": np.where(sexes == "0", "", sexes)}
+    phenotypes, notes = _phenotypes(codes)
+    source.notes += notes
+    source.traits = {"phenotype": phenotypes, "family": families, "sex": np.where(sexes == "0", "", sexes)}
     source.targets = ["phenotype"]
     return source
