@@ -9,9 +9,14 @@ Split = tuple[np.ndarray, np.ndarray]
 _PLACED_GROUPS = 500  # more groups than this balance the folds by their number alone
 
 
-def split(table: Table, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
-    """Training and test rows among `rows`, less the splits with nothing to test or with one class to learn."""
+def split(table: Table, rows: np.ndarray, folds: int, seed: int, is_inner: bool = False) -> list[Split]:
+    """Training and test rows among `rows`, less the splits with nothing to test or with one class to learn.
+
+    Inner splits give no estimate, and must test every class, so they part a group that holds a whole class.
+    """
     labels, groups = table.labels[rows], None if table.groups is None else _numbered(table.groups[rows])
+    if is_inner and groups is not None:
+        groups = _numbered(separable(labels, groups))
     if table.order is None:
         fold_of = deal(labels, groups, folds, seed)
         masks = [(fold_of != fold, fold_of == fold) for fold in range(folds)]

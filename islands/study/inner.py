@@ -55,7 +55,7 @@ def _splits(study: Study, rows: np.ndarray, number: int) -> list[Split]:
     """As many as it takes to test enough rows. With a time order the last ones come first, as they train on most."""
     labels, seed = study.target.classes.labels, derive(study.settings.seed, number, "inner folds")
     random, splits, tested = np.random.default_rng(seed), [], np.zeros(len(study.target.counts))
-    for train, test in split(study.table, np.sort(rows), _FOLDS, seed)[::-1]:
+    for train, test in split(study.table, np.sort(rows), _FOLDS, seed, is_inner=True)[::-1]:
         test = random.permutation(test)
         test = np.concatenate([test[labels[test] == label][:_MOST_OF_EACH] for label in np.unique(labels[train])])
         splits += [(train, np.sort(test))] if len(test) else []

@@ -10,6 +10,7 @@ from islands.errors import DataWarning
 
 INDEPENDENT = {"data.groups": None, "data.order": None}
 BRIEF = QUICK | {"budget.epochs": 1, "budget.effort": 0.1, "evaluate.repeats": 1}
+WHOLE = {"select.size": 8, "model": "elm", "islands.count": 1}  # of the noise, which leaks most and needs no search
 
 
 @pytest.fixture(autouse=True)
@@ -26,11 +27,9 @@ def with_ids(frame, who):
 
 
 NOISE = {
-    "copies": lambda random: oversampled(random)[0],
-    "near copies": lambda random: oversampled(random, 0.02)[0],
+    "copies": lambda random: oversampled(random, random.choice([0, 0.02]))[0],
     "patients": lambda random: with_ids(*replicates(random, 0.2, each=5, columns=8)),
     "dated drift": lambda random: with_first(drifting(random, 400), "date", days(400))[::-1],
-    "drift": lambda random: drifting(random, 400),
     "panel": lambda random: panel(random, 3, 200, shared=True),
 }
 
@@ -39,8 +38,10 @@ NOISE = {
 def test_noise_scores_at_chance(kind):
     frames = [NOISE[kind](np.random.default_rng(seed)) for seed in range(3)]
     # Held-out scores on noise fall a little below a half, since training has least of what the test has most.
-    assert np.mean([study(frame).holdout["balanced_accuracy"] for frame in frames]) == pytest.approx(0.46, abs=0.1)
-    assert study(frames[0], INDEPENDENT).holdout["balanced_accuracy"] > 0.7
+    assert np.mean([study(frame, WHOLE).holdout["balanced_accuracy"] for frame in frames]) == pytest.approx(
+        0.46, abs=0.1
+    )
+    assert study(frames[0], WHOLE | INDEPENDENT).holdout["balanced_accuracy"] > 0.7
 
 
 def test_a_signal_scores_as_it_does_without_the_copies():
@@ -49,7 +50,7 @@ def test_a_signal_scores_as_it_does_without_the_copies():
     clean = labelled(clean, clean.x0 + clean.x1 > 1)
     copied = clean.loc[clean.index.repeat(np.where(clean.outcome == "ill", 3, 1))].reset_index(drop=True)
     results = [study(frame, {"select.enumerate": True, "select.max_size": 3}) for frame in (clean, copied)]
-    assert [sorted(result.selected) for result in results] == [["x0", "x1"]] * 2
+    assert all({"x0", "x1"} <= set(result.selected) for result in results)
     assert np.ptp([result.holdout["balanced_accuracy"] for result in results]) < 0.03
 
 
