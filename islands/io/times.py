@@ -22,7 +22,7 @@ _MONTHS = "|january|february|march|april|may|june|july|august|september|october|
 _CLOCK = r"(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?([ap])\.?m\.?)?"
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _DATE_AND_TIME = re.compile(rf"(.*?\d),?(?: +|T| at ){_CLOCK} ?(?:Z|UTC|GMT)? ?(?:([+-]\d\d):?(\d\d)?)?", re.IGNORECASE)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T|\d{4}-W\d\d")
 _YEAR_FIRST = re.compile(r"([12]\d{3})(?:([-/.])(\d\d?)\2(\d\d?)|[-/](\d\d)|[- ]?Q([1-4]))")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})|(\d\d?)(/)(\d\d?)/(\d\d)|(\d\d)([-.])(\d\d)\10(\d\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d)[-/]((?:19|20)\d\d)")
@@ -44,6 +44,20 @@ _HOURS_IN = {
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([A-Za-z]+)")
 _DURATION = re.compile(rf"(-?)((?:{_AMOUNT.pattern},? ?)+)\+?(?P<clock>\d+:.*)?")
 _ISO_DURATION = re.compile(r"(-?)P((?:[\d.]+[YMWD])*)(?:T((?:[\d.]+[HMS])+))?")
+
+# Rarer spellings, each with the usual one that it stands for.
+_RESPELLINGS = {
+    r"^(\d{4})[_年] ?(\d\d?)[_月] ?(\d\d?)日?": r"\1-\2-\3",
+    r"^(\d+)\. ?(\d+)\. ?(\d+)\.?(?= |$)": r"\1.\2.\3",  # 5. 3. 2020
+    r"^(\d+[-/.]\d+[-/.]\d+)[ _T](\d\d?)[-.](\d\d)[-.](\d\d)$": r"\1 \2:\3:\4",
+    r"^(\d+[-/.]\d+[-/.]\d+)[ _T](\d\d?)[-.](\d\d)$": r"\1 \2:\3",
+    r"^(\d\d[A-Za-z]{3}\d+):": r"\1 ",  # SAS: 05MAR2020:08:30:00
+    r"^(\w{3} \w{3} +\d+) (\d+:.*) (\d{4})$": r"\1 \3 \2",  # C: Thu Mar  5 08:30:00 2020
+    r"(:\d\d(?: [AP]M)?) [A-Z]{2,3}T$": r"\1",  # a name such as CST stands for several zones
+    r"^(Q[1-4])[-/ ](\d{4})$": r"\2\1",
+    r"^(\d\d?)h([0-5]\d)$": r"\1:\2",
+    r"^(\d\d?) ?([AP]M|[ap]m)$": r"\1:00 \2",
+}
 
 
 class Times(NamedTuple):
@@ -156,6 +170,17 @@ def _has_digits(cells: np.ndarray) -> bool:
     return bool(re.search(r"\d", start)) or all(cell.casefold() in _NO_DATES for cell in cells[:_SAMPLE])
 
 
+def _sample(words: list[str]) -> list[str]:
+    return words[:: len(words) // _SAMPLE + 1]
+
+
+def _respelt(words: list[str]) -> list[str]:
+    for pattern, usual in _RESPELLINGS.items():
+        if any(re.search(pattern, word) for word in _sample(words)):
+            words = list(map(partial(re.compile(pattern).sub, usual), words))
+    return words
+
+
 def read_times(cells: np.ndarray, kind: str | None = None, order: str = "date") -> Times | None:
     """The cells as a known `kind`, or else as the kind that most of them are, if there is one.
 
@@ -165,9 +190,9 @@ def read_times(cells: np.ndarray, kind: str | None = None, order: str = "date") 
         return None
     codes, different = pd.factorize(cells)
     filled = np.array([word.casefold() not in _NO_DATES for word in different], bool)
-    words = different[filled].tolist()
+    words = _respelt(different[filled].tolist())
     if kind is None:
-        sample = words[:: len(words) // _SAMPLE + 1]
+        sample = _sample(words)
         if np.isfinite(np.fmax(_read(sample, _days, True), _read(sample, _days, False))).sum() > len(sample) / 2:
             kind = order
         elif np.isfinite(_read(sample, _hours, False)).sum() <= len(sample) / 2:
@@ -175,4 +200,4 @@ def read_times(cells: np.ndarray, kind: str | None = None, order: str = "date") 
     read, kind, doubt = _dates(words, kind) if kind in DATES else _spans(words, kind)
     values = np.full(len(different), nan)
     values[filled] = read
-    return Times(values[codes], kind, [words[at] for at in np.flatnonzero(np.isnan(read))], doubt)
+    return Times(values[codes], kind, different[filled][np.isnan(read)].tolist(), doubt)

@@ -32,8 +32,10 @@ def read_again(table, frame, dates="auto"):
             (form, DAY)
             for form in ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%-m/%-d/%y", "%d-%b-%y", "%d%b%Y"]
         ),
-        *((form, DAY) for form in ("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%-m/%-d/%y")),
-        *((form, DAY) for form in ("%d-%b-%y", "%d%b%Y")),
+        *((form, DAY) for form in ("%Y_%m_%d", "%Y年%-m月%-d日", "%Y.%m.%d.", "%-d. %-m. %Y")),
+        *((form, 1) for form in ("%d%b%Y:%H:%M:%S", "%a %b %e %H:%M:%S %Y", "%a %b %d %H:%M:%S CEST %Y")),
+        *((form, 1) for form in ("%Y-%m-%d %H:%M:%S EST", "%Y-%m-%d_%H-%M-%S")),
+        ("%d.%m.%Y %H.%M", MINUTE),
         *((form, DAY) for form in ("%B %-d, %Y", "%a, %d %b %Y", "%-dth %B %Y", "%d.%m.%y", "%Y-%b-%d")),
         *((form, 1) for form in ("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M:%S UTC")),
         *((form, MINUTE) for form in ("%m/%d/%Y %-I:%M %p", "%d.%m.%Y, %H:%M", "%Y-%m-%d %-H:%M")),
@@ -61,6 +63,8 @@ def test_dates_are_days_since_1970(form, step):
         (["01/01/1970", "01/02/1970", "01/03/1970", "01/04/1970"], [0, 31, 59, 90]),
         (["Jan 1970", "February 1970", "03/1970", "1970-04"], [0, 31, 59, 90]),
         (["8:30", "12:15 am", "12:15 PM", "36:00:36"], [8.5, 0.25, 12.25, 36.01]),
+        (["Q1 1970", "Q2-1970", "1970-W02", "1970-W03"], [0, 90, 4, 11]),
+        (["8h30", "12 am", "3PM", "9:15"], [8.5, 0, 15, 9.25]),
         (["59:24", "1:00:36", "45:00", "1:30:00"], [0.99, 1.01, 0.75, 1.5]),
         (["1h 30m", "2 Days", "45 min", "1 week, 1 day"], [1.5, 48, 0.75, 192]),
         (["PT1H30M", "P2D", "P1M", "1y 1m"], [1.5, 48, 730.5, 9496.5]),
