@@ -27,7 +27,8 @@ EITHER_POINT = re.compile(EITHER % r"\.")
 EITHER_COMMA = re.compile(EITHER % ",")
 POINT_STYLE = re.compile(r"[+-]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?")
 COMMA_STYLE = re.compile(r"[+-]?(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+(?:[eE][+-]?\d+)?)?(?<=\d)")
-WITH_UNIT = re.compile(r"([$€£¥]?)\s*([+-]?\d(?:[\d.,\s]*\d)?)\s*((?:[%°$€£¥]|[^\W\d_]|/)*[23]?)")
+CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CNY|INR"
+WITH_UNIT = re.compile(rf"(-?)({CURRENCY})?\s*([+-]?\d(?:[\d.,\s]*\d)?)\s*((?:[%°$€£¥₹₩₽]|[^\W\d_]|/)*[23]?)")
 
 
 def read_words(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -53,16 +54,20 @@ def _plain(words: list[str]) -> list[float]:
     return values
 
 
+def _sign_first(word: str) -> str:
+    """Ledgers write -5 as (5) or 5-."""
+    word = word.replace("\N{MINUS SIGN}", "-")
+    if word[0] == "(" and word[-1] == ")":
+        return "-" + word[1:-1]
+    return "-" + word[:-1] if word[-1] == "-" else word
+
+
 def _unusual(word: str) -> tuple[float, Kind]:
     if not word:
         return nan, Kind.BLANK
     if word.casefold() in GAPS:
         return nan, Kind.GAP
-    word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
-    if word[0] == "(" and word[-1] == ")":
-        word = "-" + word[1:-1]
-    elif word[-1] == "-":  # as ledgers write it
-        word = "-" + word[:-1]
+    word = _sign_first(unicodedata.normalize("NFKC", word))
     if EITHER_COMMA.fullmatch(word):
         return float(word.replace(",", ".")), Kind.EITHER_COMMA
     if POINT_STYLE.fullmatch(word):
@@ -81,8 +86,8 @@ def without_unit(cells: np.ndarray) -> list[str] | None:
         if cell.casefold() in GAPS:
             bare.append("")
             continue
-        if not (parts := WITH_UNIT.fullmatch(cell)):
+        if not (parts := WITH_UNIT.fullmatch(_sign_first(cell))):
             return None
-        bare.append(parts[2])
-        units.add((parts[1], parts[3]))
+        bare.append(parts[1] + parts[3])
+        units.add((parts[2] or "", parts[4]))
     return bare if len(units) == 1 and units != {("", "")} else None

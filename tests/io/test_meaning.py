@@ -151,3 +151,10 @@ def test_a_minus_sign_may_follow_its_number():
         -12,
         3,
     ]
+
+
+@pytest.mark.parametrize(("gain", "loss"), [("${}", "-${}"), ("${}", "(${})"), ("USD {}", "USD -{}"), ("{}%", "({}%)")])
+def test_a_loss_with_a_unit_is_a_negative_number(gain, loss):
+    amounts = np.arange(-20, 20) + 0.25
+    frame = pd.DataFrame({"balance": [(loss if amount < 0 else gain).format(abs(amount)) for amount in amounts]})
+    np.testing.assert_array_equal(table_of(frame).values[:, 0], amounts)
