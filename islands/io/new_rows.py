@@ -121,7 +121,7 @@ def _coded(cells: np.ndarray, levels: list[str]) -> np.ndarray:
 
 
 def _labels(cells: np.ndarray, settings: DataSettings, classes: Sequence[str]) -> list[str | None] | None:
-    missing = missing_labels(settings).difference(classes)
+    missing = missing_labels(cells, settings).difference(classes)
     words = list(set(cells) - missing)
     spelt = {word: classes[at] if at >= 0 else word for word, at in zip(words, match(words, classes), strict=True)}
     return [spelt.get(cell) for cell in cells] if words else None

@@ -11,6 +11,7 @@ CLEAR_WORDS = {"control", "controls", "ctrl", "ctl", "normal", "normals", "healt
 CLEAR_WORDS |= {"negative", "negatives", "neg", "no", "0", "false"}
 LIKELY_WORDS = {"benign", "absent", "none", "not", "non", "never", "without", "well", "unaffected", "untreated"}
 LIKELY_WORDS |= {"placebo", "sham", "inactive", "wt", "wild", "wildtype", "hc", "cn", "nc", "-1"}
+LIKELY_WORDS |= {"uninfected", "unexposed", "free", "alive", "living", "vehicle", "mock", "legit", "legitimate", "nein"}
 INITIALS = {("n", "y"), ("n", "p"), ("n", "t"), ("f", "t")}  # no and yes, negative, normal and tumour, false and true
 WORD = re.compile(r"(?:^-)?\d+(?:[.-]\d+)*|[^\W\d_]+")
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from islands.errors import InputError, suggest
 from islands.io.limits import MAX_CLASSES, MIN_ROWS
-from islands.io.numerals import read_words
+from islands.io.missing_codes import is_code
+from islands.io.numerals import Kind, read_words
 from islands.io.positive import default_positive
 from islands.io.small_classes import too_small
 from islands.io.source import Source
@@ -33,7 +34,7 @@ def labels_in(source: Source, settings: DataSettings, groups: str | None) -> Lab
     else:
         target, notes = source.require(settings.target, "data.target"), []
     cells = source.cells(target)
-    codes, classes, merged = categorise(cells, missing_labels(settings))
+    codes, classes, merged = categorise(cells, missing_labels(cells, settings))
     values, _ = read_words(classes)
     if not np.isnan(values).any():
         order = np.argsort(values, kind="stable")
@@ -70,8 +71,14 @@ def labels_of(y: Any, settings: DataSettings) -> Labels:
     return _checked(Labels(target, codes, [str(label) for label in classes]), settings)
 
 
-def missing_labels(settings: DataSettings) -> frozenset[str]:
-    return MISSING - {*settings.classes, settings.positive} | {""}
+def missing_labels(cells: np.ndarray, settings: DataSettings) -> frozenset[str]:
+    """Among a few numbered classes, words such as `unknown` and codes such as -999 are no label either."""
+    words = pd.unique(cells)
+    values, kinds = read_words(words.tolist())
+    is_gap = (kinds <= Kind.GAP) & np.array([word.casefold() != "none" for word in words], bool)
+    is_gap |= is_code(values) & ((values <= -9) | (values >= 999)) & settings.missing_codes
+    are_numbered = np.count_nonzero(~is_gap) > 1 and (abs(values[~is_gap]) < 9).all()
+    return MISSING.union(words[is_gap] if are_numbered else []) - {*settings.classes, settings.positive} | {""}
 
 
 def positive_class(labels: Labels, settings: DataSettings) -> int:

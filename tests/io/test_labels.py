@@ -184,3 +184,26 @@ def test_a_mistyped_row_leaves_the_time_order_of_the_others():
     frame = planted(60, 2).assign(week=np.arange(60)[::-1])
     labels = changed(frame.pop("label").to_numpy(object), 5, "contol")
     assert table_from_memory(frame, labels, None, DataSettings(order="week")).order.tolist() == list(range(59))[::-1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "job", "classes"),
+    [
+        *((["0", "1", gap], {}, ["0", "1"]) for gap in (".", "Unknown", "-9", "-999", "9999")),
+        (["0", "1", "-999"], {"missing_codes": False}, ["-999", "0", "1"]),
+        (["1", "2", "None"], {}, ["1", "2", "None"]),
+        (["-1", "0", "1"], {}, ["-1", "0", "1"]),
+        (["401", "250", "999"], {}, ["250", "401", "999"]),
+        (["1", "-"], {}, ["-", "1"]),
+    ],
+)
+def test_a_gap_among_numbered_classes_is_no_class(tmp_path, labels, job, classes):
+    frame = pd.DataFrame({"dose": np.sin(np.arange(60)), "outcome": np.resize(labels, 60)})
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    assert read_table(DataSettings(path=str(tmp_path / "table.csv"), **job)).classes == classes
+
+
+@pytest.mark.parametrize(("event", "other"), [("relapse", "relapse-free"), ("dead", "alive"), ("ja", "nein")])
+def test_a_common_event_is_positive(event, other):
+    table = table_of({event: 30, other: 10})
+    assert table.classes[table.positive] == event
