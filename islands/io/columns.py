@@ -15,15 +15,15 @@ def typed(grid: Grid, names: list[str]) -> Source:
     source = Source(grid.values[grid.codes], names, spelling=grid.column)
     if (kinds > Kind.NUMBER).any():
         _settle_thousands(grid, source)
-    with_units, mixed = [], []
+    mixed = []
     for column in np.flatnonzero((kinds == Kind.WORD).any(axis=0)).tolist():
         name, cells = source.names[column], grid.column(column)
         is_word, is_number = kinds[:, column] == Kind.WORD, kinds[:, column] >= Kind.NUMBER
-        if (bare := without_unit(cells)) and not (inner := typed(_single_column(grid, bare), [name])).text:
+        if (bare := without_unit(cells)) and not (inner := typed(_single_column(grid, bare[0]), [name])).text:
             source.numbers[:, column] = inner.numbers[:, 0]
             if inner.doubts:
                 source.doubts[column] = inner.doubts[0]
-            with_units.append(name)
+            source.units[name] = bare[1]
             continue
         if is_number.sum() > is_word.sum():
             if len(set(cells[is_number])) >= NUMBERS_PER_STRAY * len(set(cells[is_word])):
@@ -36,8 +36,8 @@ def typed(grid: Grid, names: list[str]) -> Source:
         source.text.add(column)
         source.doubts.pop(column, None)
     source.text |= _only_gaps(grid, kinds)
-    if with_units:
-        source.notes.append(f"Read as numbers, without their unit: {listing(with_units)}.")
+    if source.units:
+        source.notes.append(f"Read as numbers, without their unit: {listing(source.units)}.")
     if mixed:
         source.notes.append(f"Read as categories, because there are words among the numbers: {listing(mixed)}.")
     return source

@@ -99,5 +99,6 @@ def _from_columns(frame: pd.DataFrame, names: list[str], dtypes: list[Any]) -> S
     declared = {column for column in others if isinstance(dtypes[column], pd.CategoricalDtype)}
     source.text = declared | {others[column] for column in written.text}
     source.doubts = {others[column]: doubt for column, doubt in written.doubts.items()}
+    source.units = written.units
     source.notes += written.notes
     return source

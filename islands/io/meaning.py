@@ -42,7 +42,9 @@ def interpreted(
     block = source.numbers[:, constant]
     if ticks := np.unique(constant[owners_of(block, np.isnan(stored(block)))]).tolist():
         source.notes.append(f"Read as yes or no, as they hold one value or none: {_names(source, ticks)}.")
-    return source, Reading(kinds | dict.fromkeys(ticks, TICK), bounds, settings.missing, transform=settings.transform)
+    units = {column: source.units[name] for column, name in enumerate(source.names) if name in source.units}
+    kinds |= dict.fromkeys(ticks, TICK)
+    return source, Reading(kinds, bounds, settings.missing, transform=settings.transform, units=units)
 
 
 def as_in_training(source: Source, reading: Reading, columns: dict[int, int], order: str) -> Source:
@@ -56,6 +58,7 @@ def as_in_training(source: Source, reading: Reading, columns: dict[int, int], or
             changed[column] = _known_numbers(source.spelt(column), source.names[column])
         else:
             source.check_numbers([column])
+            _check_unit(source, source.names[column], reading.units.get(feature))
         if kind == TICK:  # a second cohort may write 0 for blank
             cells = changed.get(column, dense(source.numbers[:, [column]])[:, 0])
             changed[column] = np.where(cells == 0, np.nan, cells)
@@ -172,6 +175,12 @@ def _doubt(name: str, times: Times) -> str | None:
             "Write dates as 2020-12-31, or set data.dates to day-first or month-first"
         )
     return None
+
+
+def _check_unit(source: Source, name: str, known: str | None) -> None:
+    unit = source.units.get(name)
+    if unit and known and folded(unit).removesuffix("s") != folded(known).removesuffix("s"):  # day and days
+        raise InputError(f"Column {name!r} was in {known!r} in training, but here it is in {unit!r}. Convert it.")
 
 
 def _known_times(source: Source, column: int, kind: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Rows to predict, coded as the training table was."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,12 +14,13 @@ from islands.io.identifiers import find_identifiers, named_like_ids, row_ids_in
 from islands.io.meaning import as_in_training, without_known_codes, without_named
 from islands.io.reading import Reading
 from islands.io.source import Source, dense
-from islands.io.spelling import MISSING, counted, listing, match
+from islands.io.spelling import MISSING, counted, folded, listing, match
 from islands.io.target import missing_labels
 from islands.io.transform import BY_ROW, finite_and_transformed, measured_columns
 from islands.settings import DataSettings
 
 _LEAST_RANKED = 0.9  # the share of the columns that were ranked in training which a new table must have
+_ANSWERS = dict.fromkeys(["true", "yes", "y"], "1") | dict.fromkeys(["false", "no", "n"], "0")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def new_rows_of(
     source = without_named(source, reading.missing, source.columns_named(found))
     columns = _columns(source, settings, names)
     numeric = {feature: column for feature, column in enumerate(columns) if column >= 0 and feature not in levels}
-    # A model of format 1, which has no bounds, does not transform numbers that come as text.
+    # A model of format 1, which has no bounds, does not transform numbers that come as text, or match loosely.
     plain = source.text if reading.bounds is None else [columns[feature] for feature in reading.times]
     source = as_in_training(source, reading, numeric, settings.dates)
     measured = measured_columns(source, settings, target, plain)
@@ -72,7 +74,7 @@ def new_rows_of(
         if column < 0:
             values[:, feature] = match(["0"], levels[feature]) if feature in levels else 0
         elif feature in levels:
-            values[:, feature] = _coded(source.spelt(column), levels[feature])
+            values[:, feature] = _coded(source.spelt(column), levels[feature], reading.bounds is not None)
         else:
             values[:, feature] = dense(numbers[:, [column]])[:, 0]
     identifiers = find_identifiers(source) | set(named_like_ids(source.names)) | (source.text & {0})
@@ -115,9 +117,23 @@ def _ranked_columns(source: Source, ranked: list[str]) -> tuple[Source, np.ndarr
     return source, np.isin(np.arange(len(source.names)), np.setdiff1d(found, list(source.text)))
 
 
-def _coded(cells: np.ndarray, levels: list[str]) -> np.ndarray:
+def _coded(cells: np.ndarray, levels: list[str], is_loose: bool) -> np.ndarray:
+    """If `is_loose`, cells may be spelt as another program would: 1 for True or yes, and 7 for 07."""
     codes, words = pd.factorize(cells)
-    return np.where([word in MISSING for word in words], np.nan, match(words, levels))[codes]
+    found = np.array(match(words, levels))
+    if is_loose and (found < 0).any():
+        plain = _as_answer if set(map(_as_answer, levels)) <= {"0", "1"} else _unpadded
+        if len(known := {plain(level): at for at, level in enumerate(levels)}) == len(levels):
+            found[found < 0] = [known.get(plain(word), -1) for word in words[found < 0]]
+    return np.where([word in MISSING for word in words], np.nan, found)[codes]
+
+
+def _as_answer(word: str) -> str:
+    return _ANSWERS.get(folded(word), folded(word))
+
+
+def _unpadded(word: str) -> str:
+    return re.sub(r"^0+(?=\d+$)", "", folded(word))
 
 
 def _labels(cells: np.ndarray, settings: DataSettings, classes: Sequence[str]) -> list[str | None] | None:

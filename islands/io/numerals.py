@@ -79,8 +79,8 @@ def _unusual(word: str) -> tuple[float, Kind]:
     return nan, Kind.WORD
 
 
-def without_unit(cells: np.ndarray) -> list[str] | None:
-    """The cells less the one unit that all of them carry, such as mg, % or $; None if they have no such unit."""
+def without_unit(cells: np.ndarray) -> tuple[list[str], str] | None:
+    """The cells less the one unit that all of them carry, such as mg, % or $, and that unit; None if there is none."""
     bare, units = [], set()
     for cell in cells:
         if cell.casefold() in GAPS:
@@ -89,5 +89,5 @@ def without_unit(cells: np.ndarray) -> list[str] | None:
         if not (parts := WITH_UNIT.fullmatch(_sign_first(cell))):
             return None
         bare.append(parts[1] + parts[3])
-        units.add((parts[2] or "", parts[4]))
-    return bare if len(units) == 1 and units != {("", "")} else None
+        units.add((parts[2] or "") + parts[4])
+    return (bare, units.pop()) if len(units) == 1 and units != {""} else None

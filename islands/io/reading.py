@@ -24,6 +24,7 @@ class Reading:
     missing: list[str] = field(default_factory=list)  # the job's data.missing
     ranked: list[str] = field(default_factory=list)  # the columns among which data.transform ranks
     transform: str | None = None  # the job's, for exports to name
+    units: dict[int, str] = field(default_factory=dict)  # of the columns whose cells all carried one, such as kg
 
     @property
     def dates(self) -> set[int]:
@@ -36,19 +37,21 @@ class Reading:
 
     def of(self, columns: np.ndarray) -> "Reading":
         """For a table that has only these columns."""
-        places = np.flatnonzero(np.isin(columns, list(self.kinds))).tolist()
-        kinds = {place: self.kinds[int(columns[place])] for place in places}
-        return replace(self, kinds=kinds, bounds=None if self.bounds is None else self.bounds[:, columns])
+        kinds, units = (
+            {place: words[int(columns[place])] for place in np.flatnonzero(np.isin(columns, list(words))).tolist()}
+            for words in (self.kinds, self.units)
+        )
+        return replace(self, kinds=kinds, units=units, bounds=None if self.bounds is None else self.bounds[:, columns])
 
     def stored(self) -> dict[str, Any]:
         """Plain values, for the result file."""
         texts = {"missing": np.array(self.missing, object), "ranked": np.array(self.ranked, object)}
-        kinds = {str(column): kind for column, kind in self.kinds.items()}
-        optional = {"bounds": self.bounds, "transform": self.transform}
+        kinds, units = ({str(column): word for column, word in words.items()} for words in (self.kinds, self.units))
+        optional = {"bounds": self.bounds, "transform": self.transform, "units": units or None}
         return {"kinds": kinds} | texts | {name: value for name, value in optional.items() if value is not None}
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Reading":
-        kinds = {int(column): kind for column, kind in stored.get("kinds", {}).items()}
+        kinds, units = ({int(at): word for at, word in stored.get(name, {}).items()} for name in ("kinds", "units"))
         missing, ranked = (list(stored.get(name, [])) for name in ("missing", "ranked"))
-        return cls(kinds, stored.get("bounds"), missing, ranked, stored.get("transform"))
+        return cls(kinds, stored.get("bounds"), missing, ranked, stored.get("transform"), units)

@@ -29,6 +29,7 @@ class Source:
     lines: np.ndarray | None = None  # where the user finds each row in the file
     implied_zeros: bool = False  # the format leaves out columns that are zero throughout
     notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)  # by column name, where every cell carried one, such as kg
 
     def __post_init__(self) -> None:
         self.rename(self.names)

@@ -12,6 +12,7 @@ from signals import noise, table_of
 
 from islands.errors import InputError
 from islands.io.build import new_rows_from_memory
+from islands.io.reading import Reading
 from islands.io.source import dense
 from islands.settings import DataSettings
 
@@ -158,3 +159,30 @@ def test_a_loss_with_a_unit_is_a_negative_number(gain, loss):
     amounts = np.arange(-20, 20) + 0.25
     frame = pd.DataFrame({"balance": [(loss if amount < 0 else gain).format(abs(amount)) for amount in amounts]})
     np.testing.assert_array_equal(table_of(frame).values[:, 0], amounts)
+
+
+def test_new_rows_in_another_unit_are_refused():
+    table = table_of(pd.DataFrame({"age": np.arange(20) % 7, "stay": [f"{days % 9} days" for days in range(20)]}))
+    reading = Reading.restored(table.reading.of(np.array([1])).stored())
+
+    def read(cell):
+        return new_rows_from_memory(pd.DataFrame({"stay": [cell]}), ["stay"], {}, "y", reading=reading).values.item()
+
+    assert [read(cell) for cell in ("3 days", "1 day", "4")] == [3, 1, 4]
+    with pytest.raises(InputError, match="'stay' was in 'days' in training, but here it is in 'h'"):
+        read("36 h")
+
+
+@pytest.mark.parametrize(
+    ("levels", "cells", "codes"),
+    [
+        (["False", "True"], [1, 0, 2], [1, 0, -1]),
+        (["no", "yes"], ["Y", "FALSE", "maybe"], [1, 0, -1]),
+        (["01", "07", "A1"], [7, 1, 10], [1, 0, -1]),
+        (["001", "01", "A1"], ["1", "01"], [-1, 1]),
+    ],
+)
+def test_new_rows_may_spell_a_category_as_another_program_does(levels, cells, codes):
+    reading = Reading(bounds=np.array([[-np.inf], [np.inf]]))
+    rows = new_rows_from_memory(pd.DataFrame({"answer": cells}), ["answer"], {0: levels}, "y", reading=reading)
+    assert rows.values[:, 0].tolist() == codes
