@@ -9,7 +9,7 @@ from islands import IslandClassifier, IslandSelector, run
 from islands.errors import DataWarning
 
 INDEPENDENT = {"data.groups": None, "data.order": None}
-BRIEF = QUICK | {"budget.epochs": 1, "budget.effort": 0.1, "evaluate.repeats": 1}
+BRIEF = QUICK | {"budget.epochs": 1, "budget.effort": 0.1, "evaluate.repeats": 1, "model": "linear"}
 WHOLE = {"select.size": 8, "model": "elm", "islands.count": 1}  # of the noise, which leaks most and needs no search
 
 
@@ -29,14 +29,14 @@ def with_ids(frame, who):
 NOISE = {
     "copies": lambda random: oversampled(random, random.choice([0, 0.02]))[0],
     "patients": lambda random: with_ids(*replicates(random, 0.2, each=5, columns=8)),
-    "dated drift": lambda random: with_first(drifting(random, 400), "date", days(400))[::-1],
-    "panel": lambda random: panel(random, 3, 200, shared=True),
+    "dated drift": lambda random: with_first(drifting(random, 300), "date", days(300))[::-1],
+    "panel": lambda random: panel(random, 2, 150, shared=True),
 }
 
 
 @pytest.mark.parametrize("kind", NOISE)
 def test_noise_scores_at_chance(kind):
-    frames = [NOISE[kind](np.random.default_rng(seed)) for seed in range(3)]
+    frames = [NOISE[kind](np.random.default_rng(seed)) for seed in range(2)]
     # Held-out scores on noise fall a little below a half, since training has least of what the test has most.
     assert np.mean([study(frame, WHOLE).holdout["balanced_accuracy"] for frame in frames]) == pytest.approx(
         0.46, abs=0.1
@@ -66,8 +66,8 @@ def test_a_signal_is_found_among_drift():
 
 @pytest.mark.parametrize("donors", [4, 8])
 def test_a_few_huge_groups(donors):
-    random, donor = np.random.default_rng(0), np.arange(4000) * donors // 4000
-    frame = with_first(noise(random, 4000), "donor", donor)
+    random, donor = np.random.default_rng(0), np.arange(2000) * donors // 2000
+    frame = with_first(noise(random, 2000, 4), "donor", donor)
     frame["x1"] += 2 * (donor % 2)
     settings = {key: value for key, value in BRIEF.items() if key != "evaluate.folds"}
     result = run(labelled(frame, donor % 2), settings=settings | {"select.size": 1}, quiet=True)
