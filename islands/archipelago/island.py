@@ -32,8 +32,10 @@ def _promising(
     space = search.space
     known, prices = [point.subset for point in front], costs(space.prices, candidates)
     offered = loss_within(np.array([point.cost for point in front]), proxy(pack(known, space)), prices)
-    promise = np.where(np.isinf(offered), -losses, losses / np.maximum(offered, 1e-12))
-    promise[undominated(prices, losses)] -= 0.02  # near ties go to different sizes
+    is_best = np.isin(np.arange(len(losses)), undominated(prices, losses))  # of the candidates, at its cost
+    # Where the front has nothing so cheap, the cheapest of the best come first, and they have the highest losses.
+    promise = np.where(np.isinf(offered), np.where(is_best, -losses, np.inf), losses / np.maximum(offered, 1e-12))
+    promise[is_best] -= 0.02  # near ties go to different sizes
     count = 1 if prices.min() == prices.max() else 3
     count = max(count, round(count * search.settings.budget.effort**0.5))
     nominees: list[tuple[int, ...]] = []

@@ -7,7 +7,7 @@ from builders import (
     search_of,
     searching,
 )
-from tables import planted
+from tables import chosen, planted
 
 from islands.archipelago.island import referee_of
 from islands.archipelago.migration import senders
@@ -90,3 +90,8 @@ def test_a_tall_table_is_searched_on_growing_samples():
     assert sizes[-1] < 10**4
     _, state = searched(planted(rows=30_000, shift=0.8), {"select.size": 3, "budget.epochs": 2})
     assert state.front[0].subset == (0, 1, 2)
+
+
+def test_a_first_epoch_nominates_its_best_subset():
+    frame = planted(features=200, informative=1, shift=2)
+    assert chosen(frame, 1, budget__epochs=1, islands__count=1, select__enumerate=False) == ["f0"]
