@@ -19,7 +19,7 @@ SUFFIXES = (".yaml", ".yml")
 _PATHS = ("data.path", "data.labels", "data.annotation", "data.costs")
 _LARGEST_FILE = 10_000_000
 # The words of pydantic's messages that ours leave out.
-_PADDING = re.compile(r"^(Input should be|Value should have|Value error,) |, unable to .*| after validation")
+_PADDING = re.compile(r"^(Input should be|\w+ should have|Value error,) |, unable to .*| after validation")
 
 
 class _Loader(yaml.SafeLoader):
