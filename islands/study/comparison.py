@@ -11,7 +11,9 @@ from islands.parallel import halting
 from islands.targets.classification import Classification
 from islands.targets.scores import Figure, ranking_area, share
 
-_EVIDENCE = 20  # the likelihood ratio that counts as beating chance; pure noise reaches it in about 1 table of 20
+# The likelihood ratios that it takes to add features, and to trust a model on features that were asked for. The folds
+# share rows, so noise reaches these more often than their inverses suggest: 20 in about one table of ten.
+_TO_ADD, _TO_TRUST = 50, 20
 # In standard errors of the difference: how far behind the best the simpler or the preferred choice may be.
 _SIZE_MARGIN, _MODEL_MARGIN, _SERIES_MARGIN = 0.5, 1.0, 2.0
 
@@ -56,18 +58,18 @@ class HeldOut:
     def is_behind(self, one: Figure, other: Figure, margin: float) -> bool:
         return one.value - other.value > margin * self.error(one, other)
 
-    def beats(self, logs: list[np.ndarray], baseline: np.ndarray) -> bool:
-        """Whether these candidates make the labels much likelier than the baseline does, on average.
+    def beats(self, logs: list[np.ndarray], baseline: np.ndarray, ratio: float) -> bool:
+        """Whether these candidates make the labels `ratio` times as likely as the baseline does, on average.
 
         A longer list has a luckier best, and the average allows for that. Dependent rows count for less.
         """
         losses, base = [self.log_loss(own) for own in logs], self.log_loss(baseline)
         independent = np.linalg.norm((best := _lowest(losses)).influence - base.influence)
         rows = len(self.units) / max(1, self.error(best, base) / max(float(independent), 1e-12)) ** 2
-        return bool(logsumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(_EVIDENCE * len(losses)))
+        return bool(logsumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(ratio * len(losses)))
 
     def beats_chance(self, outputs: np.ndarray) -> bool:
-        return self.beats([self.calibrated(outputs)], self.calibrated(np.zeros_like(outputs)))
+        return self.beats([self.calibrated(outputs)], self.calibrated(np.zeros_like(outputs)), _TO_TRUST)
 
 
 def _lowest(losses: list[Figure]) -> Figure:
@@ -89,7 +91,7 @@ def compare(rows: HeldOut, outputs: np.ndarray, by_ranking: bool) -> Verdict:
         logs[:, 1:].reshape(-1, *flat.shape[1:]),
     )
     candidate = 0
-    if len(others) and rows.beats(list(others), baseline):
+    if len(others) and rows.beats(list(others), baseline, _TO_ADD):
         best = _lowest(lowest[series][1:])
         candidate = next(
             at for at, own in enumerate(lowest[series]) if at and not rows.is_behind(own, best, _SIZE_MARGIN)
