@@ -11,7 +11,7 @@ run: $(VENV)/.kernels
 	@if [ -t 2 ]; then export FORCE_COLOR=1; fi; set -x; "$(BIN)/mpirun" -n $(RANKS) "$(BIN)/python" -m islands
 
 test: $(VENV)/.dev $(VENV)/.kernels
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .

@@ -17,13 +17,14 @@ from islands.parallel.plans import Plan, Progress, Task, call, run_here
 from islands.progress import Display
 from islands.results import checkpoint, file, output
 from islands.results.autosave import Autosave
-from islands.results.record import Books, add_start
+from islands.results.record import add_start
 from islands.results.result import Result
 from islands.settings import EXAMPLE, Settings
 from islands.study import warming
 from islands.study.plan import new_study, run_study, splits_of
 from islands.study.preparation import prepare
 from islands.study.run import Run
+from islands.study.state import StudyState
 from islands.study.study import Goal, Study
 
 
@@ -41,24 +42,24 @@ def _counted(job: Settings, earlier: file.Tree) -> Settings:
     return job.model_copy(update={"islands": job.islands.model_copy(update={"count": count})})
 
 
-def _open(job: Settings, table: Table, earlier: file.Tree) -> Books:
+def _open(job: Settings, table: Table, earlier: file.Tree) -> StudyState:
     """A new study, or the one in `earlier`."""
     study = new_study(table, job)
     splits = splits_of(study)
     if not earlier:
-        return Books(study, splits, [Run()] * len(splits))
+        return StudyState(study, splits, [Run()] * len(splits))
     runs = checkpoint.resume(earlier, study, len(splits))
     times = (earlier[name] for name in ("elapsed", "cpu_seconds", "core_seconds"))
-    return Books(study, splits, runs, earlier["data"]["digest"], earlier["starts"], *times)
+    return StudyState(study, splits, runs, earlier["data"]["digest"], earlier["starts"], *times)
 
 
 def check(job: Settings, table: Table, earlier: file.Tree) -> int:
     """Make every check that a run makes before it searches, and give the islands of all its searches together."""
     if checkpoint.is_old_and_finished(earlier, job, table):
         return 0
-    books = _open(_counted(job, earlier), table, earlier)
-    run_here(prepare(books.study, books.splits[0][0], 0))
-    return len(books.runs) * books.study.settings.islands.total
+    state = _open(_counted(job, earlier), table, earlier)
+    run_here(prepare(state.study, state.splits[0][0], 0))
+    return len(state.runs) * state.study.settings.islands.total
 
 
 def _equip(job: Settings, executor: Executor) -> None:
@@ -69,21 +70,21 @@ def _equip(job: Settings, executor: Executor) -> None:
         executor.start_on(rank, [Task(warming.load, (job,))], lambda _: None)
 
 
-def _drive(books: Books, executor: Executor, hear: Callable[[int], None], tick: Callable[[], None]) -> None:
-    """Finish the runs in the books. `hear` is told the number of each run that has got further."""
+def _drive(state: StudyState, executor: Executor, hear: Callable[[int], None], tick: Callable[[], None]) -> None:
+    """Finish the runs of the study. `hear` is told the number of each run that has got further."""
 
     def listen(progress: Progress) -> None:
-        books.runs[progress.key] = progress.value
+        state.runs[progress.key] = progress.value
         hear(progress.key)
 
     def take_digest() -> Plan[None]:
-        if not books.digest and books.study.goal == "result":
-            books.digest = yield from call(Study.digest, books.study)
+        if not state.digest and state.study.goal == "result":
+            state.digest = yield from call(Study.digest, state.study)
 
     def plan() -> Plan[None]:
-        yield [take_digest(), run_study(books.study, books.splits, books.runs, executor)]
+        yield [take_digest(), run_study(state.study, state.splits, state.runs, executor)]
 
-    books.study = executor.share(books.study)
+    state.study = executor.share(state.study)
     executor.run(plan(), listen, tick)
 
 
@@ -92,10 +93,10 @@ def search(job: Settings, table: Table, goal: Goal) -> Run:
     job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0})})
     with Executor() as executor:
         _equip(job, executor)
-        books = _open(job, table, {})
-        books.study = replace(books.study, goal=goal, search_seconds=job.budget.time or math.inf)
-        _drive(books, executor, lambda _: None, lambda: None)
-    return books.runs[0]
+        state = _open(job, table, {})
+        state.study = replace(state.study, goal=goal, search_seconds=job.budget.time or math.inf)
+        _drive(state, executor, lambda _: None, lambda: None)
+    return state.runs[0]
 
 
 def conduct(
@@ -124,14 +125,14 @@ def conduct(
                 table = table or read_table(job.data)
                 if path and checkpoint.is_old_and_finished(earlier, given, table):
                     return Result(earlier, path)
-                books = _open(job, table, earlier)
+                state = _open(job, table, earlier)
                 del table  # on several ranks, a copy in shared memory is about to take its place
-                books.starts = add_start(books.starts, executor.ranks)
+                state.starts = add_start(state.starts, executor.ranks)
                 warming.warm(job)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
-            display.start(books, executor, path, bool(earlier))
-            autosave = Autosave(books, executor, path, started)
-            _drive(books, executor, display.hear, autosave.tick)
+            display.start(state, executor, path, bool(earlier))
+            autosave = Autosave(state, executor, path, started)
+            _drive(state, executor, display.hear, autosave.tick)
         except halting.Halt as halt:
             if autosave and autosave.has_news:
                 display.say(f"Stopped by {halt}")

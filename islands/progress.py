@@ -12,9 +12,9 @@ from rich.table import Column
 from islands.compiled import jit
 from islands.io.spelling import counted
 from islands.parallel.executor import Executor
-from islands.results.record import Books
 from islands.results.summary import duration
 from islands.study.plan import lanes_for
+from islands.study.state import StudyState
 from islands.study.workload import share_done
 
 _LOG_SECONDS = 10
@@ -67,16 +67,16 @@ class Display:
         with suppress(OSError):  # the log's disk may be full while the result's is not
             self._console.print(stamp + line, soft_wrap=True)
 
-    def start(self, books: Books, executor: Executor, path: Path, is_resumed: bool) -> None:
-        self._books, self._first = books, (0.0, 0.0)
-        self._done = share_done(books.study, books.runs)
-        searches, islands = counted(len(books.runs), "run"), counted(books.study.settings.islands.total, "island")
+    def start(self, state: StudyState, executor: Executor, path: Path, is_resumed: bool) -> None:
+        self._state, self._first = state, (0.0, 0.0)
+        self._done = share_done(state.study, state.runs)
+        searches, islands = counted(len(state.runs), "run"), counted(state.study.settings.islands.total, "island")
         threads = counted(executor.threads[0], "thread")
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
-        hosts += " and a GPU" if books.study.settings.device == "gpu" else ""
+        hosts += " and a GPU" if state.study.settings.device == "gpu" else ""
         self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
-        waiting = sum(not run.is_finished for run in books.runs)
-        busy = set(lanes_for(books.study, executor)[: max(waiting, 1)])
+        waiting = sum(not run.is_finished for run in state.runs)
+        busy = set(lanes_for(state.study, executor)[: max(waiting, 1)])
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
             advice = "islands.count" if len(busy) < waiting else "evaluate.repeats or islands.count"
             self.say(f"{idle:,} ranks will be idle. To use them, raise {advice}")
@@ -89,16 +89,16 @@ class Display:
 
     def hear(self, number: int) -> None:
         """A run has got further."""
-        runs, now = self._books.runs, time.monotonic()
+        runs, now = self._state.runs, time.monotonic()
         run, is_due = runs[number], now - self._refreshed > _REFRESH_SECONDS
         if not run.search.epoch or not (is_due or run.is_finished):
             return
         if is_due or len(runs) < 100:
-            self._done, self._refreshed = max(self._done, share_done(self._books.study, runs)), now
+            self._done, self._refreshed = max(self._done, share_done(self._state.study, runs)), now
         line = f"fold {number} of {len(runs) - 1}" if number else "all rows"
         if run.is_finished:
             line += f": chose {counted(len(run.choice.subset), 'feature')} in {counted(run.search.epoch, 'epoch')}"
-        elif run.search.is_over(self._books.study.settings.budget):
+        elif run.search.is_over(self._state.study.settings.budget):
             line += ": fitting models"
         else:
             line += f", epoch {run.search.epoch}: search loss {run.search.front[-1].loss:.4f}"

@@ -7,8 +7,9 @@ from pathlib import Path
 from islands.parallel import halting
 from islands.parallel.executor import Executor
 from islands.results import file
-from islands.results.record import Books, record
+from islands.results.record import record
 from islands.results.result import Result
+from islands.study.state import StudyState
 
 
 def checkpoint_gap(running: float, cost: float) -> float:
@@ -19,18 +20,18 @@ def checkpoint_gap(running: float, cost: float) -> float:
 class Autosave:
     """Saves a study by the clock, and stops it for a signal or for its time limit."""
 
-    def __init__(self, books: Books, executor: Executor, path: Path, started: float) -> None:
-        self._books, self._executor, self._path, self._started = books, executor, path, started
-        self._earlier, self._due = (books.elapsed, books.cpu_seconds, books.core_seconds), 0.0
+    def __init__(self, state: StudyState, executor: Executor, path: Path, started: float) -> None:
+        self._state, self._executor, self._path, self._started = state, executor, path, started
+        self._earlier, self._due = (state.elapsed, state.cpu_seconds, state.core_seconds), 0.0
         self._saved = self._work_done()
         self.has_gained = False
 
     def _work_done(self) -> int:
-        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._books.runs)
+        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._state.runs)
 
     @property
     def _can_save(self) -> bool:
-        return bool(self._books.digest and self._books.runs[0].search.epoch)
+        return bool(self._state.digest and self._state.runs[0].search.epoch)
 
     @property
     def has_news(self) -> bool:
@@ -39,10 +40,10 @@ class Autosave:
 
     def save(self, status: str) -> Result:
         elapsed, cpu_seconds, core_seconds = self._earlier
-        self._books.elapsed = elapsed + time.monotonic() - self._started
-        self._books.cpu_seconds = cpu_seconds + self._executor.cpu_seconds
-        self._books.core_seconds = core_seconds + self._executor.core_seconds
-        tree = record(self._books, status)
+        self._state.elapsed = elapsed + time.monotonic() - self._started
+        self._state.cpu_seconds = cpu_seconds + self._executor.cpu_seconds
+        self._state.core_seconds = core_seconds + self._executor.core_seconds
+        tree = record(self._state, status)
         file.write(self._path, tree)
         return Result(tree, self._path)
 
@@ -53,6 +54,6 @@ class Autosave:
             self._saved, self.has_gained = done, True
             self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)
         # A time limit waits for the first gain, or a job with a short limit would never get on.
-        if self.has_gained and now - self._started > (self._books.study.settings.budget.time or math.inf):
+        if self.has_gained and now - self._started > (self._state.study.settings.budget.time or math.inf):
             raise halting.Halt("budget.time")
         halting.check(heed_warning=self.has_gained)

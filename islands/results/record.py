@@ -1,7 +1,7 @@
 """A study as the tree that the result file holds. docs/result-file.md describes it."""
 
 import platform
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -13,7 +13,6 @@ from islands.archipelago.roster import roster
 from islands.io.reading import TICK
 from islands.models.linear.terms import terms, units
 from islands.prepare.encoding import MISSING
-from islands.prepare.folds import Split
 from islands.results import checkpoint, estimates
 from islands.results.file import Tree, as_table, ragged
 from islands.search.epoch import Island
@@ -21,30 +20,12 @@ from islands.search.subsets import unpack
 from islands.study.answer import predictor_in
 from islands.study.assessment import guess_in
 from islands.study.run import Run
+from islands.study.state import StudyState
 from islands.study.study import Study
 from islands.study.workload import share_done
 from islands.targets.scores import stability
 
 _LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "h5py", "mpi4py", "pandas", "scikit-learn", "pydantic", "pyyaml")
-
-
-@dataclass
-class Books:
-    """A study so far, as the master knows it."""
-
-    study: Study
-    splits: list[Split]  # for each run
-    runs: list[Run]
-    digest: str = ""  # of the table
-    starts: Tree = field(default_factory=dict)
-    elapsed: float = 0.0  # seconds, over all starts
-    cpu_seconds: float = 0.0  # used by all ranks, over all starts
-    core_seconds: float = 0.0  # that they could have used
-
-    @property
-    def folds(self) -> list[int]:
-        """The numbers of the outer folds' runs that are finished."""
-        return [number for number, run in enumerate(self.runs) if number and run.is_finished]
 
 
 def _texts(texts: list[str]) -> np.ndarray:
@@ -119,21 +100,21 @@ def _equation(study: Study, run: Run) -> Tree:
     return {"terms": as_table(rows), "units": _texts(units(predictor))}
 
 
-def _held_out(books: Books, agreement: float) -> Tree:
-    study, table, folds = books.study, books.study.table, books.folds
-    tested = [estimates.Tested(fold, books.splits[fold][1], books.runs[fold].pieces) for fold in folds]
+def _held_out(state: StudyState, agreement: float) -> Tree:
+    study, table, folds = state.study, state.study.table, state.folds
+    tested = [estimates.Tested(fold, state.splits[fold][1], state.runs[fold].pieces) for fold in folds]
     parts = [(fold.rows, *guess_in(fold.pieces["islands"])) for fold in tested]
     rows, predicted, probabilities = map(np.concatenate, zip(*parts, strict=True))
     predictions = {
-        "fold": np.repeat(folds, [len(books.splits[fold][1]) for fold in folds]),
+        "fold": np.repeat(folds, [len(state.splits[fold][1]) for fold in folds]),
         "row": rows,
         "label": table.labels[rows],
         "prediction": predicted,
         "probability": probabilities,
     } | ({"id": _texts(table.row_ids)[rows]} if table.row_ids else {})
-    choices = [books.runs[fold].choice for fold in folds]
-    scores, is_complete = estimates.scores(study, tested), all(run.is_finished for run in books.runs)
-    beats_chance = is_complete and books.runs[0].pieces["model"]["classifier"]["slope"] > 0
+    choices = [state.runs[fold].choice for fold in folds]
+    scores, is_complete = estimates.scores(study, tested), all(run.is_finished for run in state.runs)
+    beats_chance = is_complete and state.runs[0].pieces["model"]["classifier"]["slope"] > 0
     return (estimates.estimates(study, tested, scores, agreement, beats_chance) if is_complete else {}) | {
         "scores": scores,
         "predictions": predictions,
@@ -148,15 +129,15 @@ def _held_out(books: Books, agreement: float) -> Tree:
     }
 
 
-def _features(books: Books) -> Tree:
-    names, done = books.study.table.names, [books.runs[fold] for fold in books.folds]
+def _features(state: StudyState) -> Tree:
+    names, done = state.study.table.names, [state.runs[fold] for fold in state.folds]
     times, rises = np.zeros((2, len(names)))
     for run in done:
         times[list(run.choice.subset)] += 1
         rises[list(run.choice.subset)] += run.pieces["islands"]["importance"]
     with np.errstate(invalid="ignore"):
         figures = {"frequency": times / len(done), "importance": rises / times}
-    known = books.runs[0].pieces["relevance"]
+    known = state.runs[0].pieces["relevance"]
     return {"name": _texts(names), "relevance": known["values"], "q_value": known["discoveries"]["q_values"]} | figures
 
 
@@ -196,31 +177,31 @@ def _answer(study: Study, run: Run) -> Tree:
     } | ({"model": _model(study, run)} | _equation(study, run) if "model" in run.pieces else {})
 
 
-def record(books: Books, status: str) -> Tree:
-    study, runs = books.study, books.runs
+def record(state: StudyState, status: str) -> Tree:
+    study, runs = state.study, state.runs
     tree, islands = checkpoint.save(study, runs), roster(study.settings, 0, len(study.target))
     evaluations = np.bincount(tree["history"]["island"], tree["history"]["evaluations"])
     candidates = len(study.constraints.free) + len(study.constraints.include)
-    agreement = stability([runs[fold].choice.subset for fold in books.folds], candidates)
+    agreement = stability([runs[fold].choice.subset for fold in state.folds], candidates)
     return tree | {
         "status": status,
         "progress": share_done(study, runs),
-        "elapsed": books.elapsed,
-        "cpu_seconds": books.cpu_seconds,
-        "core_seconds": books.core_seconds,
+        "elapsed": state.elapsed,
+        "cpu_seconds": state.cpu_seconds,
+        "core_seconds": state.core_seconds,
         "job": study.settings.model_dump_json(),
         "seconds": float(tree["searches"]["seconds"].sum()),
         "evaluations": float(evaluations.sum()),
         "stability": agreement,
         "p_value": np.nan,
-        "starts": books.starts,
-        "data": _data(study, books.digest, _model_notes(study, books.runs[0])),
-        "features": _features(books),
+        "starts": state.starts,
+        "data": _data(study, state.digest, _model_notes(study, state.runs[0])),
+        "features": _features(state),
         "islands": {
             item.name: np.array([getattr(island, item.name) for island in islands]) for item in fields(Island)[1:]
         }
         | {"evaluations": evaluations},
         **_answer(study, runs[0]),
         **_interactions(runs[0]),
-        **(_held_out(books, agreement) if books.folds else {}),
+        **(_held_out(state, agreement) if state.folds else {}),
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from cluster_support import finish, require
-from launching import ISLANDS, LAUNCHERS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences
+from launching import ISLANDS, LAUNCHERS, MPICH, OPEN_MPI, TWO_HOSTS, Launcher, differences, wait_until
 
 from islands import load, run
 from islands.parallel.executor import Executor
@@ -38,7 +38,7 @@ def test_messages_arrive_and_an_exception_on_one_rank_ends_all(launcher):
     }
     assert ended.returncode != 0
     assert "rank 3 failed" in ended.stderr and "ZeroDivisionError" in ended.stderr
-    assert not list(Path("/dev/shm").glob("islands-*"))
+    wait_until(lambda: not list(Path("/dev/shm").glob("islands-*")), 30)  # another test's job may just be starting
 
 
 def test_a_warned_run_exits_with_3_and_ends_the_same_on_other_ranks(launcher, cluster_job, uninterrupted, tmp_path):
