@@ -16,7 +16,7 @@ from islands.io.table import Table
 _INDIVIDUAL = r"patient|subject|subj|participant|person|individual|donor|volunteer|proband|speaker|animal|mouse|mrn"
 _SAMPLE = r"sample|specimen|biopsy|case|customer|user"
 _IF_NUMBERED = r"p|pt|pat|usubj|family|household|litter|rat|client|student|child|player"  # alone, these may be measured
-_NUMBER = r"id|identifier|no|nr|num|number|name|code|barcode|key|#"
+_NUMBER = r"id|identifier|no|nr|nbr|num|number|name|code|barcode|key|#"
 
 
 def _naming(units: str, numbered_units: str) -> re.Pattern[str]:
@@ -28,6 +28,8 @@ def _naming(units: str, numbered_units: str) -> re.Pattern[str]:
 _NAMES_AN_INDIVIDUAL = _naming(_INDIVIDUAL, f"{_INDIVIDUAL}|{_IF_NUMBERED}")
 _NAMES_A_SAMPLE = _naming(_SAMPLE, _SAMPLE)
 _REPLICATE_SUFFIX = re.compile(r"[\W_]+[a-z]*\d*\W*$|(?<=\d)[a-z]$", re.IGNORECASE)  # of P01_rep2, P01.1 and P01b
+_REPLICATE_PREFIX = re.compile(r"^[^\W_]+")
+_MOST_PARTS = 3  # of a stem
 LEAST_GROUPS = 3  # one to test, and two for the search to validate across
 _LEAST_UNNAMED = 10  # fewer values under an ordinary name are a category
 _MOST_CATEGORIES = 20  # and so are this many words without a digit, or values of an id such as `site_id`
@@ -83,11 +85,21 @@ def _coded(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     return np.full(len(cells), -1), []
 
 
+def _stems(names: list[str]) -> Iterator[list[str]]:
+    """What replicates' names may share: their first parts, as in TCGA-AB-1234-01A, or all but a suffix or a prefix."""
+    parts = len(re.findall(r"[^\W_]+", names[0]))
+    cuts = [re.compile(rf"^((?:[\W_]*[^\W_]++){{{kept}}}).*") for kept in range(1, min(parts - 1, _MOST_PARTS + 1))]
+    for cut in cuts:
+        yield [found[1] if (found := cut.match(name)) else name for name in names]
+    for extra in [_REPLICATE_SUFFIX, _REPLICATE_PREFIX][:parts]:
+        yield [extra.sub("", name) for name in names]
+
+
 def _unnamed(table: Table, source: Source, rows: np.ndarray) -> Iterator[GroupId]:
     if table.row_ids and not table.row_ids[0].isdigit():
-        codes, stems = _coded(np.array([_REPLICATE_SUFFIX.sub("", name) for name in table.row_ids], object))
-        if len(stems) >= min(len(rows) / 4, _MOST_CATEGORIES):  # fewer are tissues or treatments
-            yield GroupId(None, codes)
+        for stems in _stems(table.row_ids):  # a few stems are tissues or treatments
+            if min(len(rows) / 4, _MOST_CATEGORIES) <= len(set(stems)) <= len(rows) - _LEAST_UNNAMED:
+                yield GroupId(None, pd.factorize(np.array(stems, object), sort=True)[0])
     for name in [name for name in source.traits if name != table.target][:_MOST_TRIED]:
         yield GroupId(name, _coded(source.cells(name)[rows])[0])
     texts = [feature for feature, levels in table.levels.items() if _LEAST_UNNAMED <= len(levels) < len(rows)]

@@ -24,10 +24,12 @@ from islands.io.table import Table
 from islands.io.times import Times, read_times
 
 _TIME_NAME = re.compile(
-    r"t|ts|(?:.*[\W_])?(?:time|date|datetime|timestamp|timestep|day|week|month|quarter|year|hour|minute|second|step"
-    r"|period|epoch|tick|frame|cycle)s?(?:[\W_].*)?",
+    r"t|ts|(?:.*[\W_]|.*(?-i:[a-z](?=[A-Z])))?(?:time|date|datetime|timestamp|timestep|day|week|month|quarter|year|hour|minute|second|step"
+    r"|period|epoch|tick|frame|cycle)s?(?:[\W_].*|(?-i:[A-Z][a-z]).*)?",
     re.IGNORECASE,
 )
+_CALENDAR = ("year", "month", "day", "hour", "minute")
+_UNIX_TIMES = np.outer([3e8, 3e9], [1, 1e3, 1e6, 1e9])  # from 1979 to 2065, in seconds down to nanoseconds
 _LEAST_PAIRS, _MOST_PAIRS = 40, 1000  # of neighbours
 _LEAST_TIMES = 20
 _MOST_TRIED = 8
@@ -102,16 +104,27 @@ def _times(source: Source, name: str | None, dates: str) -> np.ndarray:
     return read.values if (read := _dates(cells, dates)) else pd.to_numeric(cells, errors="coerce").astype(float)
 
 
-def _candidates(table: Table, source: Source, rows: np.ndarray, dates: str) -> Iterator[tuple[str | None, np.ndarray]]:
-    """Names, and each row's rank in time. The few rows without a time come first, so that they are never tested."""
+def _named_times(table: Table, source: Source, dates: str) -> Iterator[tuple[str | None, np.ndarray]]:
+    """What may tell the time, for each of the source's rows."""
+    parts = [name for name in map(source.find, _CALENDAR) if name and name != table.target]
+    if len(parts) > 1:
+        yield ", ".join(parts), np.polyval([_times(source, part, dates) for part in parts], 100)
     names: list[str | None] = [table.names[feature] for feature in sorted(table.reading.times)]
     names += [
         name for name in (*source.names, *source.traits) if not name[-1:].isdigit() and _TIME_NAME.fullmatch(name)
     ]
     names += [name for name, cells in source.traits.items() if _dates(cells[:_LEAST_TIMES], dates)]
     names += [] if source.row_ids is None else [None]
+    first = dense(source.numbers[:1]).T
+    is_unix = ((first > _UNIX_TIMES[0]) & (first < _UNIX_TIMES[1]) & (first == np.floor(first))).any(axis=1)
+    names += [source.names[column] for column in np.flatnonzero(is_unix)[:1]]
     for name in list(dict.fromkeys(names))[:_MOST_TRIED]:
-        times = _times(source, name, dates)
+        yield name, _times(source, name, dates)
+
+
+def _candidates(table: Table, source: Source, rows: np.ndarray, dates: str) -> Iterator[tuple[str | None, np.ndarray]]:
+    """Names, and each row's rank in time. The few rows without a time come first, so that they are never tested."""
+    for name, times in _named_times(table, source, dates):
         is_missing = np.isnan(times[rows])
         if name != table.target and is_missing.mean() <= 0.1:
             values, order = np.unique(np.where(is_missing, -np.inf, times[rows]), return_inverse=True)

@@ -162,3 +162,14 @@ def test_batches_that_go_with_the_class_are_noted():
     confounded = table_of(labelled(frame, np.where(batch < 3, batch != 1, mixed)), groups="batch")
     assert "'batch' and the class go together: 3 of the 5 groups hold one class alone" in confounded.notes[-1]
     assert "go together" not in " ".join(table_of(labelled(frame, mixed), groups="batch").notes)
+
+
+@pytest.mark.parametrize("form", ["TCGA-AB-{0:04}-0{1}A-11R", "p{0}_slice{1}.png", "rep{1}_P{0}", "P{0}_V{1}_rep1"])
+def test_the_individual_is_part_of_a_longer_name(form):
+    random = np.random.default_rng(0)
+    patients = np.repeat(np.arange(60), 3)
+    frame = noise(random, 60).iloc[patients].reset_index(drop=True) + 0.8 * noise(random, 180)
+    names = [form.format(patient, row % 3) for row, patient in enumerate(patients)]
+    frame = labelled(with_first(frame, "barcode", names), random.random(60)[patients] < 0.5)
+    assert are_same_groups(table_of(frame).groups, patients)
+    assert table_of(labelled(with_first(noise(random, 180), "barcode", names), random.random(180) < 0.5)).groups is None

@@ -87,3 +87,17 @@ def test_the_job_overrides_what_would_be_found(seed):
     for cells, fault in ((1, "the same in every row"), ("soon", "has 'soon'"), (frame.wave.shift(), "a missing cell")):
         with pytest.raises(InputError, match=fault):
             table_of(frame.assign(wave=cells), order="wave")
+
+
+@pytest.mark.parametrize("form", ["unix", "milliseconds", "camel case", "calendar"])
+def test_a_shuffled_series_is_ordered_by_times_that_are_plain_numbers(seed, form):
+    random, steps, dates = np.random.default_rng(seed), np.arange(600), pd.date_range("2020-01-01", periods=600)
+    times = {
+        "unix": {"created": 1_600_000_000 + 3600 * steps},
+        "milliseconds": {"created": 1_600_000_000_000 + 250 * steps},
+        "camel case": {"elapsedTime": steps / 4},
+        "calendar": {"Day": dates.day, "Month": dates.month, "Year": dates.year},
+    }
+    shuffled = random.permutation(steps)
+    frame = pd.DataFrame(times[form]).join(drifting(random))
+    np.testing.assert_array_equal(table_of(frame.iloc[shuffled].reset_index(drop=True)).order, shuffled)
