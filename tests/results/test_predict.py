@@ -185,5 +185,5 @@ def test_a_lone_island_or_feature_is_counted_in_the_singular(tmp_path, capsys):
     result = study(tmp_path, patients()[[SCRIPT, "outcome"]], islands_count=1, evaluate_folds=0, select_include=SCRIPT)
     assert main(["show", str(result.path)]) == 0
     out = capsys.readouterr().out
-    assert re.search(r"1 island scored \d+ subsets in \d+\.\d s\.", out)
+    assert re.search(r"1 island scored \d+ subsets in [\d.]+ (s|min), using \d+% of the cores' time\.", out)
     assert "rows, 1 feature." in out and "1 of 1 feature:" in out
