@@ -142,8 +142,8 @@ def _held_out_residuals(h: Array, sample: Sample, ridge: float) -> tuple[Array, 
     return residuals, is_sound & are_groups_sound
 
 
-def score(resident: Resident, fits: Fits, sample: Sample, network: Network, smooth: bool) -> tuple[Array, Array]:
-    """Each subset's loss, or NaN where the precision is too low, and its rows' losses.
+def score(resident: Resident, fits: Fits, sample: Sample, network: Network, smooth: bool) -> Array:
+    """Each subset's loss, or NaN where the precision is too low.
 
     What `fits` does not give for each fit is taken from `sample` and `network`.
     """
@@ -166,7 +166,7 @@ def score(resident: Resident, fits: Fits, sample: Sample, network: Network, smoo
         margins = ((out * is_own).sum(axis=1) - xp.where(is_own, -math.inf, out).max(axis=1)) / 2
     row_losses = xp.square(xp.maximum(1 - margins, 0)) if smooth else (margins <= 0).astype(precision)
     weights = xp.square(scale[:, 0]).astype(np.float64)  # so that equal counts of errors tie
-    return xp.where(is_sound, (row_losses * weights).sum(axis=1) / weights.sum(axis=1), math.nan), row_losses
+    return xp.where(is_sound, (row_losses * weights).sum(axis=1) / weights.sum(axis=1), math.nan)
 
 
 def bytes_a_fit(rows: int, inputs: int, hidden: int, sample: Sample) -> int:

@@ -29,7 +29,6 @@ class Request(NamedTuple):
     smooth: bool
     subsets: np.ndarray
     inputs: np.ndarray  # each subset's count of columns
-    row_losses: np.ndarray  # filled if there is one subset
 
 
 @dataclass
@@ -120,8 +119,8 @@ def _score_alike(requests: list[Request]) -> list[np.ndarray]:
         np.array(values) for values in zip(*((*one.network[:4], one.sample.first) for one in requests), strict=True)
     )
     roots = np.sqrt([problem.target.sample(slice(at, at + sample.rows)).classes.weights for at in first])
-    size, is_alone = _batch_size(sample, copies, int(inputs.max()), int(hidden.max())), np.array(counts) == 1
-    losses, wanted = [], []
+    size = _batch_size(sample, copies, int(inputs.max()), int(hidden.max()))
+    losses = []
     for part in np.array_split(np.arange(len(owners)), math.ceil(len(owners) / size)):
         each, own = part.repeat(copies), owners[part].repeat(copies)
         seeds = seed[own] + np.arange(len(own)) % copies
@@ -129,12 +128,7 @@ def _score_alike(requests: list[Request]) -> list[np.ndarray]:
         fits = batch.Fits(
             columns, starts, gain[own] / np.sqrt(sizes), first[own], roots[own], activation[own], hidden[own]
         )
-        found, row_losses = batch.score(_resident(problem), fits, sample, network, smooth)
-        losses.append(found)
-        for at in np.flatnonzero(is_alone[owners[part]]).tolist():
-            wanted.append((requests[owners[part[at]]], row_losses[at].copy()))
-    for request, row_losses in wanted:
-        request.row_losses[: sample.rows] = row_losses.get()
+        losses.append(batch.score(_resident(problem), fits, sample, network, smooth))
     return np.split(cupy.concatenate(losses).get(), ends[:-1])
 
 
@@ -166,10 +160,10 @@ def serve(requests: list[Request]) -> list[np.ndarray]:
 
 
 def score(
-    problem: Problem, sample: Sample, network: Network, smooth: bool, subsets: np.ndarray, row_losses: np.ndarray
+    problem: Problem, sample: Sample, network: Network, smooth: bool, subsets: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """As `kernel.score`, in the company of the rank's other islands. Only a lone subset fills `row_losses`."""
+    """As `kernel.score`, in the company of the rank's other islands."""
     if len(subsets) == 0:
         return np.empty(0), 0.0
     inputs, done = _measure(problem.columns.of_feature, subsets, sample.rows, len(sample.targets), network)
-    return batching.ask(serve, Request(problem, sample, network, smooth, subsets, inputs, row_losses)), done
+    return batching.ask(serve, Request(problem, sample, network, smooth, subsets, inputs)), done

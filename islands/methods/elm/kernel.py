@@ -177,10 +177,10 @@ def _take_residuals(sample: Sample, layout: _Layout, blocks: np.ndarray, share: 
 
 
 @inline
-def _loss(sample: Sample, outputs: np.ndarray, smooth: bool, row_losses: np.ndarray) -> float:
+def _loss(sample: Sample, outputs: np.ndarray, smooth: bool) -> float:
     """The weighted mean of the squared hinge on each row's margin or, if not `smooth`, of its error."""
     out, targets, scale = address(outputs, 0), address(sample.targets, 0), address(sample.scale, 0)
-    padded, losses = len(sample.scale), address(row_losses, 0)
+    padded = len(sample.scale)
     total = weights = spread(out, 0)
     for at in range(0, padded, width(out)):
         if len(sample.targets) == 1:
@@ -194,7 +194,6 @@ def _loss(sample: Sample, outputs: np.ndarray, smooth: bool, row_losses: np.ndar
         short = larger(1 - margin, 0)
         loss = short * short if smooth else smaller(larger(1 - margin * 1e30, 0), 1)
         weight = load(scale, at) * load(scale, at)
-        store(losses, at, loss)
         total, weights = add_product(total, weight, loss), weights + weight
     store(out, 0, total)
     loss_sum = weight_sum = 0.0
@@ -223,9 +222,8 @@ def score(
     weights: np.ndarray,
     smooth: bool,
     subsets: np.ndarray,
-    row_losses: np.ndarray,
 ) -> tuple[np.ndarray, float]:
-    """Each subset's loss, or NaN where the precision is too low, and the work done. The last fills `row_losses`."""
+    """Each subset's loss, or NaN where the precision is too low, and the work done."""
     widest = 0
     for subset in subsets:
         inputs = 0
@@ -256,5 +254,5 @@ def score(
                 break
             _take_residuals(sample, layout, blocks, 1 / network.copies, outputs)
         else:
-            losses[index] = _loss(sample, outputs, smooth, row_losses)
+            losses[index] = _loss(sample, outputs, smooth)
     return losses, done

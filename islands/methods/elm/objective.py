@@ -49,35 +49,23 @@ class ElmObjective(Objective):
         self.problem, self.rows, self.network, self.smooth = problem, rows, network, smooth
         self.sample = _sample(problem, rows, np.float32)
         self._group_factor = group_factor(problem, rows)
-        self._row_losses = np.empty_like(self.sample.scale)
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
-        losses = self._score(self.sample, subsets, self._row_losses)
+        losses = self._score(self.sample, subsets)
         self.evaluations += len(subsets) * len(self.rows) / len(self.problem.target)
         if np.isnan(losses.sum()):
             unsure, sample = np.isnan(losses), _sample(self.problem, self.rows, np.float64)
-            row_losses = np.zeros_like(sample.scale)
-            losses[unsure] = np.nan_to_num(self._score(sample, subsets[unsure], row_losses), nan=np.inf)
-            if unsure[-1]:
-                self._row_losses[: len(self.rows)] = row_losses[: len(self.rows)]
+            losses[unsure] = np.nan_to_num(self._score(sample, subsets[unsure]), nan=np.inf)
         if self.tariff:
             add_charges(losses, subsets, *self.tariff)
         return losses
 
-    def row_losses(self, subset: np.ndarray) -> np.ndarray:
-        """Each row's weighted loss. Their mean is the subset's, before any charge."""
-        self(subset[None])
-        weights = self.sample.scale[: len(self.rows)].astype(float) ** 2
-        return self._row_losses[: len(self.rows)] * weights / weights.mean()
-
-    def _score(self, sample: kernel.Sample, subsets: np.ndarray, row_losses: np.ndarray) -> np.ndarray:
+    def _score(self, sample: kernel.Sample, subsets: np.ndarray) -> np.ndarray:
         if self.device == "gpu":
             from islands.methods.elm import gpu
 
-            losses, work = gpu.score(self.problem, sample, self.network, self.smooth, subsets, row_losses)
+            losses, work = gpu.score(self.problem, sample, self.network, self.smooth, subsets)
         else:
-            losses, work = kernel.score(
-                self.problem.columns, sample, self.network, WEIGHTS, self.smooth, subsets, row_losses
-            )
+            losses, work = kernel.score(self.problem.columns, sample, self.network, WEIGHTS, self.smooth, subsets)
         self.work += work * self._group_factor
         return losses

@@ -55,7 +55,6 @@ def assert_agrees(problem, network, subsets, rows=None, smooth=True, tolerance=1
         row[: len(subset)] = subset
     expected = [naive_row_losses(problem, rows, network, subset, smooth) for subset in subsets]
     np.testing.assert_allclose(objective(packed), np.mean(expected, axis=1), rtol=tolerance, atol=1e-6)
-    np.testing.assert_allclose(objective.row_losses(packed[0]), expected[0], rtol=10 * tolerance, atol=10 * tolerance)
 
 
 @given(st.integers(6, 90), st.integers(2, 5), networks, subsets, st.sampled_from(["balanced", "accuracy"]))

@@ -60,15 +60,9 @@ def assert_agree(problem, islands, smooth=True, tolerance=1e-3):
     ]
     populations = [packed(subsets) for *_, subsets in islands]
 
-    def ask(objective, population):
-        return objective(population), objective.row_losses(population[0])
-
-    calls = [partial(ask, objective, population) for (_, objective), population in zip(twins, populations, strict=True)]
-    answers = batching.in_rounds(calls, 2)
-    for (compiled, _), population, (losses, row_losses) in zip(twins, populations, answers, strict=True):
-        expected, expected_rows = ask(compiled, population)
-        np.testing.assert_allclose(losses, expected, rtol=tolerance, atol=1e-6)
-        np.testing.assert_allclose(row_losses, expected_rows, rtol=10 * tolerance, atol=10 * tolerance)
+    calls = [partial(objective, population) for (_, objective), population in zip(twins, populations, strict=True)]
+    for (compiled, _), population, losses in zip(twins, populations, batching.in_rounds(calls, 2), strict=True):
+        np.testing.assert_allclose(losses, compiled(population), rtol=tolerance, atol=1e-6)
     return np.array([[objective.work for objective in pair] for pair in twins]).T
 
 
