@@ -76,6 +76,20 @@ def _lowest(losses: list[Figure]) -> Figure:
     return min(losses, key=lambda loss: loss.value)
 
 
+def _smallest_good(rows: HeldOut, losses: list[list[Figure]], series: int) -> tuple[int, int]:
+    """The series and place of the smallest candidate that is as good as the best of `series`.
+
+    The last series may stand in at a size where it clearly leads, as where features matter only together.
+    """
+    best, last = _lowest(losses[series][1:]), len(losses) - 1
+    offers = (
+        (last if rows.is_behind(own, losses[last][at], _SERIES_MARGIN) else series, at)
+        for at, own in enumerate(losses[series])
+        if at
+    )
+    return next((own, at) for own, at in offers if not rows.is_behind(losses[own][at], best, _SIZE_MARGIN))
+
+
 def compare(rows: HeldOut, outputs: np.ndarray, by_ranking: bool) -> Verdict:
     """`outputs` is (series, candidates, models, rows, classes). Each series begins with the same baseline candidate."""
     flat = outputs.reshape(-1, *outputs.shape[3:])
@@ -92,10 +106,7 @@ def compare(rows: HeldOut, outputs: np.ndarray, by_ranking: bool) -> Verdict:
     )
     candidate = 0
     if len(others) and rows.beats(list(others), baseline, _TO_ADD):
-        best = _lowest(lowest[series][1:])
-        candidate = next(
-            at for at, own in enumerate(lowest[series]) if at and not rows.is_behind(own, best, _SIZE_MARGIN)
-        )
+        series, candidate = _smallest_good(rows, lowest, series)
     models = losses[series][candidate]
     model = int(rows.is_behind(models[0], models[-1], _MODEL_MARGIN))
     briers = [_lowest([rows.brier(own) for own in models]) for models in logs[series]]
