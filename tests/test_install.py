@@ -106,9 +106,9 @@ def test_with_no_folder_for_a_cache_kernels_still_run(read_only, tmp_path):
 
 
 def test_a_new_installation_does_not_load_the_old_one_s_kernels(read_only, tmp_path):
-    (tmp_path / "islands").mkdir()
-    for name in ("__init__.py", "jit.py"):
-        shutil.copy(CHECKOUT / "islands" / name, tmp_path / "islands")
+    (tmp_path / "islands/compiled").mkdir(parents=True)
+    for name in ("islands/__init__.py", "islands/compiled/__init__.py", "islands/compiled/jit.py"):
+        shutil.copy(CHECKOUT / name, tmp_path / name)
     for installed in (1e9, 2e9):
         os.utime(tmp_path / "islands/__init__.py", (installed, installed))
         said = ask(*read_only)

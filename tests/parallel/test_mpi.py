@@ -69,7 +69,9 @@ def test_each_rank_hosts_one_island_of_a_search_and_the_result_is_that_of_one_th
     )
     assert ended.returncode == 0, ended.stderr
     assert differences(out, alone.path) == []
-    hosted = [[fold for seed, fold, _ in notes_of(out, rank)["hosted"] if seed == 0] for rank in range(ranks)]
+    # The searches of the inner splits are numbered by a hash, and the runs' own from 0.
+    notes = [notes_of(out, rank)["hosted"] for rank in range(ranks)]
+    hosted = [[fold for seed, fold, _ in islands if seed == 0 and fold < 3] for islands in notes]
     assert hosted == ([[0, 1, 2]] * 4 if ranks == 4 else [[0]] * 4 + [[1]] * 4 + [[2]] * 4 + [[]] * 4)
     assert ("4 ranks will be idle" in ended.stderr) == (ranks == 16)
 

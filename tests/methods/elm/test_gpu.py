@@ -89,7 +89,7 @@ def test_text_missing_and_sparse_columns_on_different_rows(form, classes, smooth
     values[::7, 1:3] = np.nan
     on_cpu, on_gpu = assert_agree(problem_of(form(values), labels, {2: list("abcde")}), varied(), smooth)
     assert on_cpu.tolist() == on_gpu.tolist()
-    assert IS_REAL or cupy.state.batches == [20, 5]
+    assert IS_REAL or cupy.state.batches == [20]
 
 
 @pytest.mark.parametrize("classes", [2, 3])
