@@ -99,14 +99,15 @@ def _migrations(state: SearchState, routes: list[list[int]], results: list[Epoch
     return migrations
 
 
-def next_epoch(search: Search, islands: list[Island], state: SearchState) -> Plan[SearchState]:
+def next_epoch(search: Search, islands: list[Island], state: SearchState, is_hosted: bool = True) -> Plan[SearchState]:
+    """Islands that are not hosted go to any free rank, which suits a search with too few to fill an archipelago."""
     settings, epoch = search.settings, state.epoch
     topology = settings.migration.topology if epoch else "none"
     routes = senders(topology, len(islands), derive(settings.seed, search.fold, epoch, "routes"))
     # Each search deals its islands to the ranks from another one on, so that no rank gets all of the slowest kind.
     first_host = settings.seed + search.fold * (len(islands) + 1)
     results: list[EpochResult] = yield [
-        Task(run_island, (search, own), host=first_host + own.island.index)
+        Task(run_island, (search, own), host=first_host + own.island.index if is_hosted else None)
         for own in epochs_of(search, islands, state, routes)
     ]
     steps = [

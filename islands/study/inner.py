@@ -73,7 +73,7 @@ def _short_search(search: Search, epochs: int) -> Plan[list[Point]]:
     search = replace(search, settings=settings, exhaustive=is_tiny)
     islands, state = roster(search.settings, search.fold, len(search.problem.target)), SearchState()
     while not state.is_over(BudgetSettings(epochs=epochs)):
-        state = yield from next_epoch(search, islands, state)
+        state = yield from next_epoch(search, islands, state, is_hosted=False)
     return state.front
 
 
