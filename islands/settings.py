@@ -50,6 +50,10 @@ class Section(BaseModel):
 class DataSettings(Section):
     path: str | None = None
     target: str | None = None
+    task: Literal["auto", "classification", "regression", "survival"] = "auto"
+    time: str | None = None
+    weights: str | None = None
+    covariates: Names = []
     labels: str | None = None
     groups: str | None = AUTO
     order: str | None = AUTO

@@ -26,6 +26,13 @@ class Table:
     notes: list[str] = field(default_factory=list)  # what a user should know about how the table was read
     reading: Reading = field(default_factory=Reading)  # what new rows need, to be read as these were
     order: np.ndarray | None = None  # (rows,), ranks in time, equal for equal times; tests are on later rows
+    task: str = "classification"
+    # (rows,): the numbers of a regression, whose labels are then their quarters; or the follow-up times of a survival
+    # study, whose labels are 1 for an event and 0 for a censored row.
+    outcome: np.ndarray | None = None
+    time: str | None = None  # the name of the follow-up times
+    weights: np.ndarray | None = None  # (rows,), all above 0
+    covariates: list[int] = field(default_factory=list)  # the features that are in every model, ascending
 
     def without(self, name: str | None) -> "Table":
         """The table with this feature among its identifiers, if it has the feature and others besides."""
