@@ -38,6 +38,7 @@ def _job(args: argparse.Namespace, source: str) -> "Settings":
     from islands.job.schema import make_job, parse_assignment
 
     flags = {"data.target": args.target, "data.labels": args.labels, "seed": getattr(args, "seed", None)}
+    flags["data.time"] = getattr(args, "follow_up", None)  # submit's --time is SLURM's
     given = {key: value for key, value in flags.items() if value is not None}
     return make_job(source, dict(map(parse_assignment, args.set)), given)
 
@@ -161,6 +162,7 @@ def _parser() -> argparse.ArgumentParser:
 
     source, job, result, as_json, out = (argparse.ArgumentParser(add_help=False) for _ in range(5))
     source.add_argument("source", metavar="JOB.yaml|DATA", help="a job file, or a table")
+    source.add_argument("--time", dest="follow_up", metavar="NAME", help="survival: the column of follow-up times")
     job.add_argument("--target", metavar="NAME", help="the column to predict (default: the last)")
     job.add_argument("--labels", metavar="FILE", help="a CLS file or sample sheet that holds the labels")
     job.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="a job key: select.size=10")

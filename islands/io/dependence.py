@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from islands.errors import InputError
 from islands.io.groups import confounding_notes, with_found_groups, with_named_groups, with_near_copies_joined
 from islands.io.source import Source
 from islands.io.table import Table
@@ -21,6 +22,10 @@ def with_groups_and_order(
 ) -> Table:
     """`rows` are the source's rows that the table has. `groups` are cells that a caller gave in place of a column."""
     named = row_columns(source, settings)
+    if table.time is not None and named.get("data.order") == table.time:
+        raise InputError(
+            f"data.order: {table.time!r} is the follow-up time, not when a row began. Name another column."
+        )
     if name := named.get("data.groups"):
         groups = source.cells(name)
     given = table if groups is None else with_named_groups(table, groups[rows])

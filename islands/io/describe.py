@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.io.small_classes import too_small
+from islands.io.small_classes import small_classes
 from islands.io.spelling import listing
 from islands.io.table import Table, stored
 from islands.settings import DataSettings
@@ -21,8 +21,13 @@ def describe(table: Table) -> dict[str, Any]:
         "samples": len(table.labels),
         "features": len(features),
         "target": table.target,
-        "classes": dict(zip(table.classes, np.bincount(table.labels).tolist(), strict=True)),
-        "positive": table.classes[table.positive],
+        "task": table.task,
+        "classes": {name: int(np.sum(table.labels == label)) for label, name in enumerate(table.classes)},
+        "positive": table.classes[table.positive] if table.classes else None,
+        "time": table.time,
+        "outcome": _spread(table.outcome),
+        "weights": _spread(table.weights),
+        "covariates": [table.names[feature] for feature in table.covariates],
         "missing": int(np.isnan(stored(values)).sum()),
         "groups": None if table.groups is None else int(table.groups.max()) + 1,
         "time_order": table.order is not None,
@@ -32,6 +37,16 @@ def describe(table: Table) -> dict[str, Any]:
         "identifiers": [table.names[feature] for feature in table.identifiers],
         "notes": table.notes,
     }
+
+
+def _spread(numbers: np.ndarray | None) -> dict[str, float] | None:
+    if numbers is None:
+        return None
+    return {"least": float(numbers.min()), "median": float(np.median(numbers)), "most": float(numbers.max())}
+
+
+def _spread_text(spread: dict[str, float]) -> str:
+    return "from {least:.6g} to {most:.6g}, median {median:.6g}".format(**spread)
 
 
 def describe_text(table: Table, settings: DataSettings | None = None) -> str:
@@ -46,10 +61,20 @@ def describe_text(table: Table, settings: DataSettings | None = None) -> str:
         if count:
             names = (name for name, own in facts["columns"].items() if own == kind)
             lines.append((f"  {kind}", f"{count:,}: {listing(names, SHOWN, quoted=False)}"))
-    lines += [("Target", table.target), ("Classes", listing(classes, 30, quoted=False))]
-    small = too_small(table.classes, np.bincount(table.labels), settings or DataSettings())
-    if len(classes) - small.sum() == 2:
-        lines.append(("Positive", facts["positive"]))
+    if table.covariates:
+        lines.append(("Covariates", listing(facts["covariates"], SHOWN, quoted=False)))
+    lines += [("Task", table.task), ("Target", table.target)]
+    if table.task == "regression":
+        lines.append(("Values", _spread_text(facts["outcome"])))
+    elif table.task == "survival":
+        lines.append(("Events", "{event:,}, with {censored:,} censored".format(**facts["classes"])))
+        lines.append(("Time", f"{table.time}, {_spread_text(facts['outcome'])}"))
+    else:
+        lines.append(("Classes", listing(classes, 30, quoted=False)))
+        if len(classes) - small_classes(table, settings or DataSettings()).sum() == 2:
+            lines.append(("Positive", facts["positive"]))
+    if facts["weights"]:
+        lines.append(("Weights", _spread_text(facts["weights"])))
     lines.append(("Missing cells", f"{facts['missing']:,}"))
     if table.identifiers:
         lines.append(("Identifiers", listing(facts["identifiers"], SHOWN, quoted=False)))

@@ -18,6 +18,9 @@ def digest(table: Table) -> str:
         sha.update(np.asarray(codes, "<i8").tobytes())
     if table.order is not None:
         sha.update(np.asarray(table.order, "<i8").tobytes())
+    for name, numbers in ((table.task, table.outcome), ("weights", table.weights), ("covariates", table.covariates)):
+        if numbers is not None and len(numbers):
+            sha.update(name.encode() + (np.asarray(numbers, "<f8") + 0.0).tobytes())
     values: Any = table.values
     for part in (values.indptr, values.indices, values.data) if sparse.issparse(values) else (values,):
         step = max(1, (1 << 20) // max(1, part[:1].size))

@@ -100,7 +100,7 @@ def _unnamed(table: Table, source: Source, rows: np.ndarray) -> Iterator[GroupId
         for stems in _stems(table.row_ids):  # a few stems are tissues or treatments
             if min(len(rows) / 4, _MOST_CATEGORIES) <= len(set(stems)) <= len(rows) - _LEAST_UNNAMED:
                 yield GroupId(None, pd.factorize(np.array(stems, object), sort=True)[0])
-    for name in [name for name in source.traits if name != table.target][:_MOST_TRIED]:
+    for name in [name for name in source.traits if name not in (table.target, table.time)][:_MOST_TRIED]:
         yield GroupId(name, _coded(source.cells(name)[rows])[0])
     texts = [feature for feature, levels in table.levels.items() if _LEAST_UNNAMED <= len(levels) < len(rows)]
     every = range(len(table.names))

@@ -78,7 +78,7 @@ def _joined(table: Table, pairs: np.ndarray, which: str) -> Table:
 
 
 def confounding_notes(table: Table, name: str) -> list[str]:
-    if table.groups is None or table.groups.max() >= _FEW_GROUPS:
+    if table.task != "classification" or table.groups is None or table.groups.max() >= _FEW_GROUPS:
         return []
     count, classes = table.groups.max() + 1, len(table.classes)
     counts = np.bincount(table.groups * classes + table.labels, minlength=count * classes).reshape(count, classes)

@@ -1,4 +1,4 @@
-"""What the labels show about a table: classes that are too small, and text columns that restate the label."""
+"""What the labels show about a table: classes that are too small, and columns that give the outcome away."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammaln
 
-from islands.io.notes import leak_notes
+from islands.io.follow_up import follow_up_columns
+from islands.io.notes import leak_notes, restating_numbers
 from islands.io.small_classes import learnable, small_class_notes
 from islands.io.source import Source, dense
 from islands.io.spelling import listing
@@ -22,8 +23,11 @@ def checked_against_labels(
 ) -> Table:
     """`rows` is the mask of the source's rows that the table has, and `declared` the columns of data.categorical."""
     studied = learnable(table, settings)
-    exempt = {source.names[column] for column in declared} | {table.names[feature] for feature in table.identifiers}
-    texts = [feature for feature in table.levels if table.names[feature] not in exempt]
+    exempt = {source.names[column] for column in declared} | {
+        table.names[feature] for feature in (*table.identifiers, *table.covariates)
+    }
+    has_classes = table.task != "regression" and np.ptp(table.labels) > 0
+    texts = [feature for feature in table.levels if has_classes and table.names[feature] not in exempt]
     restating = [
         feature
         for feature in texts
@@ -35,7 +39,16 @@ def checked_against_labels(
             f"Never chosen, as they restate the label with one value for each class: "
             f"{listing(table.names[feature] for feature in restating)}. select.include overrides this."
         )
-    identifiers = sorted([*table.identifiers, *restating])
+    times = set(follow_up_columns(table, source, rows))
+    if table.task == "survival":
+        times |= set(restating_numbers(table))
+    if times := times.difference(table.identifiers, table.covariates):
+        remedy = "" if table.task == "survival" else "To study the time until the event, name it with --time. "
+        notes.append(
+            f"Never chosen, as a follow-up time is part of the outcome: "
+            f"{listing(table.names[feature] for feature in sorted(times))}. {remedy}select.include overrides this."
+        )
+    identifiers = sorted([*table.identifiers, *restating, *times])
     notes += leak_notes(replace(studied, identifiers=identifiers))
     return replace(table, identifiers=identifiers, notes=table.notes + notes)
 

@@ -10,12 +10,15 @@ from scipy import sparse
 
 from islands.errors import InputError, suggest
 from islands.io.annotation import probe_of
+from islands.io.classes import missing_labels
+from islands.io.events import new_events
 from islands.io.identifiers import find_identifiers, named_like_ids, row_ids_in
 from islands.io.meaning import as_in_training, without_known_codes, without_named
+from islands.io.quantities import outcome_in, times_in
 from islands.io.reading import Reading
+from islands.io.reshaping import with_traits_as_columns
 from islands.io.source import Source, dense
 from islands.io.spelling import MISSING, counted, folded, listing, match
-from islands.io.target import missing_labels
 from islands.io.transform import BY_ROW, finite_and_transformed, measured_columns
 from islands.settings import DataSettings
 
@@ -29,6 +32,8 @@ class NewRows:
     row_ids: list[str] | None
     labels: list[str | None] | None
     notes: list[str]  # on how the table was read
+    outcome: np.ndarray | None = None  # (rows,), a regression's numbers or the follow-up times; NaN where absent
+    events: np.ndarray | None = None  # (rows,), 1 for an event, 0 for a censored row, -1 for unknown
 
 
 def file_names(names: list[str], settings: DataSettings) -> list[str]:
@@ -44,16 +49,23 @@ def new_rows_of(
     target: str,
     classes: Sequence[str] = (),
     reading: Reading | None = None,
+    task: str = "classification",
+    time: str | None = None,
 ) -> NewRows:
     """The labels are in the column settings.target, which must exist, or else in `target`, which need not.
 
-    Those that differ from one of `classes` only in spelling are spelt as that class.
+    Those that differ from one of `classes` only in spelling are spelt as that class. `time` names the column
+    of a survival study's times, which need not exist either.
     """
     if not source.rows:
         raise InputError("The new table has no rows, so there is nothing to predict.")
     target = source.require(settings.target, "--target") if settings.target else target
     reading, found = reading or Reading(), source.find(target)
-    source = without_named(source, reading.missing, source.columns_named(found))
+    if settings.covariates:
+        traits = list(source.traits)
+        source = with_traits_as_columns(source, [traits[at] for at in match(names, traits) if at >= 0])
+    time = time and source.find(time)
+    source = without_named(source, reading.missing, source.columns_named(found, time))
     columns = _columns(source, settings, names)
     numeric = {feature: column for feature, column in enumerate(columns) if column >= 0 and feature not in levels}
     # A model of format 1, which has no bounds, does not transform numbers that come as text, or match loosely.
@@ -78,9 +90,28 @@ def new_rows_of(
         else:
             values[:, feature] = dense(numbers[:, [column]])[:, 0]
     identifiers = find_identifiers(source) | set(named_like_ids(source.names)) | (source.text & {0})
-    row_ids = row_ids_in(source, identifiers - set(columns) - source.columns_named(found))
-    labels = None if found is None else _labels(source.cells(found), settings, classes)
-    return NewRows(values, row_ids, labels, source.notes)
+    row_ids = row_ids_in(source, identifiers - set(columns) - source.columns_named(found, time))
+    if task == "classification":
+        labels = None if found is None else _labels(source.cells(found), settings, classes)
+        return NewRows(values, row_ids, labels, source.notes)
+    outcome = _numbers(source, time if task == "survival" else found, settings, task == "survival")
+    events = None
+    if task == "survival" and found is not None:
+        events, notes = new_events(source.cells(found), found, settings.positive)
+        source.notes += notes
+    return NewRows(values, row_ids, None, source.notes, outcome, events)
+
+
+def _numbers(source: Source, name: str | None, settings: DataSettings, are_times: bool) -> np.ndarray | None:
+    """A fault in them costs the scores, and not the predictions."""
+    if name is None:
+        return None
+    try:
+        numbers, notes = (times_in if are_times else outcome_in)(source, name, settings)
+    except InputError as error:
+        numbers, notes = np.full(source.rows, np.nan), [f"The rows are not scored. {error}"]
+    source.notes += notes
+    return numbers
 
 
 def _columns(source: Source, settings: DataSettings, names: list[str]) -> list[int]:

@@ -7,7 +7,9 @@ import numpy as np
 
 from islands.io.identifiers import ORDERED_ROWS, is_ordered, starting_in_order
 from islands.io.missingness import missing_by_class, p_values
+from islands.io.quantities import quarters
 from islands.io.reading import TICK
+from islands.io.resemblance import evenly, ranked
 from islands.io.source import dense, well_filled
 from islands.io.spelling import listing
 from islands.io.table import Table, stored
@@ -15,19 +17,25 @@ from islands.io.table import Table, stored
 SAMPLE_ROWS = 48
 ROWS_PER_VALUE = 4  # with fewer, a column may tell the classes apart by chance
 MANY_GENES = 500
+_RESTATES = 0.995  # Spearman's correlation; days that are rounded to months stay above it
 _NOTED = 0.001  # the chance of a note on a table whose cells are missing at random
 
 
 def leak_notes(table: Table) -> list[str]:
     notes = []
-    if names := _names(table, _restating(table)):
+    if table.task == "regression" and (names := _names(table, restating_numbers(table))):
+        notes.append(
+            f"{listing(names)} may only restate the target: it puts the rows in the same order. "
+            "Unless it is known before the target is, list it in data.drop."
+        )
+    if table.task != "regression" and np.ptp(table.labels) > 0 and (names := _names(table, _restating(table))):
         notes.append(
             f"{listing(names)} may only restate the label: each value occurs in one class alone. "
             "Unless it is known before the label is, list it in data.drop."
         )
     if names := _names(table, _following_row_order(table)):
         notes.append(
-            f"{listing(names)} rises or falls from row to row, and the rows are sorted by class. "
+            f"{listing(names)} rises or falls from row to row, and the rows are sorted by {_what(table)}. "
             "If it numbers the rows, list it in data.drop."
         )
     family = re.match(r"(class|label|target)[\W_]*(?=.)", table.target, re.IGNORECASE)
@@ -55,6 +63,26 @@ def transform_notes(table: Table) -> list[str]:
 
 def _names(table: Table, columns: list[int]) -> list[str]:
     return [table.names[column] for column in columns if column not in table.identifiers]
+
+
+def restating_numbers(table: Table) -> list[int]:
+    """The features that rank the rows as the outcome does, or in reverse: its logarithm, or it in other units."""
+    assert table.outcome is not None
+    if len(table.outcome) < ORDERED_ROWS:
+        return []
+    # Few features rise or fall through rows whose outcomes are far apart, which spares ranking the others.
+    sample = evenly(np.unique(table.outcome, return_index=True)[1], ORDERED_ROWS)
+    columns, block = well_filled(table.values[sample], len(sample) // 2)
+    steps = np.diff(block, axis=0)
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    found = []
+    for column in columns[(np.minimum(rises, falls) == 0) & (rises + falls >= len(steps) / 3)].tolist():
+        pairs = np.column_stack([dense(table.values[:, [column]]), table.outcome])
+        pairs = ranked(pairs[~np.isnan(pairs[:, 0])])
+        is_enough = column not in table.levels and len(pairs) >= ORDERED_ROWS
+        if is_enough and abs(np.corrcoef(pairs.T)[0, 1]) >= _RESTATES:
+            found.append(column)
+    return found
 
 
 def _restating(table: Table) -> list[int]:
@@ -85,7 +113,8 @@ def _different(block: np.ndarray) -> np.ndarray:
 
 
 def _following_row_order(table: Table) -> list[int]:
-    if len(table.labels) < ORDERED_ROWS or np.count_nonzero(np.diff(table.labels)) >= len(table.classes):
+    strata = table.labels if table.outcome is None else quarters(table.outcome)
+    if len(strata) < ORDERED_ROWS or np.count_nonzero(np.diff(strata)) > strata.max():
         return []
     columns = starting_in_order(table.values)
     return list(compress(columns, is_ordered(dense(table.values[:, columns]))))
@@ -103,8 +132,22 @@ def missingness_notes(table: Table) -> list[str]:
     if not len(found):
         return []
     names, shares = [table.names[column] for column in columns[found]], missing[:, found[0]] / np.bincount(table.labels)
-    most, least = (f"{shares[label]:.0%} of {table.classes[label]!r}" for label in (shares.argmax(), shares.argmin()))
+    most, least = (f"{shares[label]:.0%} of {_stratum(table, label)}" for label in (shares.argmax(), shares.argmin()))
     return [
-        f"Being measured or missing predicts the class, whatever the value, for {listing(names)}: {names[0]!r} is "
-        f"missing in {most} and {least}. A model that uses this holds only where the same rows get measured."
+        f"Being measured or missing predicts the {_what(table)}, whatever the value, for {listing(names)}: "
+        f"{names[0]!r} is missing in {most} and {least}. "
+        "A model that uses this holds only where the same rows get measured."
     ]
+
+
+def _what(table: Table) -> str:
+    return "class" if table.outcome is None else "outcome"
+
+
+def _stratum(table: Table, label: int | np.integer) -> str:
+    if table.outcome is None:
+        return repr(table.classes[label])
+    if table.task == "survival":
+        return "the rows with an event" if label else "the censored rows"
+    own = table.outcome[table.labels == label]
+    return f"the rows from {own.min():.4g} to {own.max():.4g}"

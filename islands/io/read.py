@@ -6,16 +6,20 @@ from pathlib import Path
 
 from islands.errors import InputError
 from islands.io.annotation import annotated, symbols_for
-from islands.io.build import build_table, selected
-from islands.io.dependence import row_columns
+from islands.io.build import build_table
 from islands.io.formats import read_source
 from islands.io.new_rows import NewRows, file_names, new_rows_of
+from islands.io.outcome import labels_in
 from islands.io.reading import Reading
+from islands.io.reshaping import with_traits_as_columns
+from islands.io.roles import expected_names, roles_in, selected
 from islands.io.samples import turned_to, with_labels
 from islands.io.small_classes import learnable
 from islands.io.source import Source, distinct
+from islands.io.spelling import match
 from islands.io.table import Table
-from islands.io.target import default_target, labels_in
+from islands.io.target import default_target
+from islands.io.weights import weights_in, without_weightless
 from islands.settings import DataSettings
 
 
@@ -25,27 +29,24 @@ def read_table(settings: DataSettings) -> Table:
 
 def read_whole_table(settings: DataSettings) -> Table:
     """With the classes that are too small to learn."""
-    expected = [name for name in (settings.target, *settings.row_columns.values()) if name]
-    source = read_source(_path(settings), settings, expected)
+    source = read_source(_path(settings), settings, expected_names(settings))
     return table_in_source(source, settings)
 
 
 def table_in_source(source: Source, settings: DataSettings) -> Table:
     if settings.labels:
         source = with_labels(source, settings)
-    named = row_columns(source, settings)
-    labels = labels_in(source, settings, named.get("data.groups"))
-    for key, name in named.items():
-        if name == labels.target:
-            raise InputError(f"{key}: {name!r} is the target. Name another column, or another target.")
+    source, weights = without_weightless(source, weights_in(source, settings))
+    roles = roles_in(source, settings)
+    labels = labels_in(source, settings, roles)
+    source = with_traits_as_columns(source, roles.covariates)
     aliases = []
     if settings.annotation:
         symbols = symbols_for(source.names, Path(settings.annotation), settings.encoding)
         aliases = [symbols, list(map(annotated, source.names, symbols))]
         source.notes.append(f"The annotation has symbols for {sum(map(bool, symbols)):,} of {len(symbols):,} columns.")
-    barred = selected(settings.drop, "data.drop", source, *aliases) | source.unused
-    barred |= source.columns_named(labels.target, *named.values())
-    table = build_table(source, labels, None, settings, barred)
+    barred = roles.barred(source, labels.target, selected(settings.drop, "data.drop", source, *aliases))
+    table = build_table(source, labels, None, weights, settings, barred)
     if not aliases:
         return table
     return replace(table, names=distinct([name for column, name in enumerate(aliases[1]) if column not in barred]))
@@ -58,17 +59,22 @@ def read_new_rows(
     target: str,
     classes: Sequence[str] = (),
     reading: Reading | None = None,
+    task: str = "classification",
+    time: str | None = None,
 ) -> NewRows:
     wanted = file_names(names, settings)
     source = read_source(_path(settings), settings, [*wanted, settings.target or target])
     if settings.labels:
         source = with_labels(source, settings)
-        if not settings.target and source.find(target) is None:  # a second cohort's sheet has names of its own
-            target, notes = default_target(source, None, f"Name the label in {settings.labels} with --target")
+        # A second cohort's sheet has names of its own, but one that gives the covariates need have no labels.
+        gives_covariates = max(match(wanted, list(source.traits)), default=-1) >= 0 and settings.covariates
+        if not settings.target and source.find(target) is None and not gives_covariates:
+            remedy = f"Name the label in {settings.labels} with --target"
+            target, notes = default_target(source, [source.find(time or "") or ""], task, remedy)
             source.notes += notes
     else:
         source = turned_to(source, wanted)
-    return new_rows_of(source, settings, names, levels, target, classes, reading)
+    return new_rows_of(source, settings, names, levels, target, classes, reading, task, time)
 
 
 def _path(settings: DataSettings) -> Path:

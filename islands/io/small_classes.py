@@ -28,32 +28,30 @@ def too_small(classes: list[str], counts: np.ndarray, settings: DataSettings) ->
     return small & (counts < np.sort(counts)[-2]) & ~np.isin(np.arange(len(classes)), named)
 
 
+def small_classes(table: Table, settings: DataSettings) -> np.ndarray:
+    if table.task != "classification":
+        return np.zeros(len(table.classes), bool)
+    return too_small(table.classes, np.bincount(table.labels), settings)
+
+
 def learnable(table: Table, settings: DataSettings) -> Table:
     """The table without the rows of the classes that are too small."""
-    small = too_small(table.classes, np.bincount(table.labels), settings)
+    small = small_classes(table, settings)
     if not small.any():
         return table
-    rows, renumbered = np.flatnonzero(~small[table.labels]), np.cumsum(~small) - 1
-
-    def ranks(numbers: np.ndarray | None) -> np.ndarray | None:
-        return None if numbers is None else np.unique(numbers[rows], return_inverse=True)[1]
-
+    part, renumbered = table.of_rows(np.flatnonzero(~small[table.labels])), np.cumsum(~small) - 1
     return replace(
-        table,
-        values=table.values[rows],
-        labels=renumbered[table.labels[rows]],
+        part,
+        labels=renumbered[part.labels],
         classes=[name for name, is_small in zip(table.classes, small, strict=True) if not is_small],
         positive=int(renumbered[table.positive]),
-        groups=ranks(table.groups),
-        order=ranks(table.order),
-        row_ids=table.row_ids and [table.row_ids[row] for row in rows],
     )
 
 
 def small_class_notes(table: Table, settings: DataSettings, lines: np.ndarray | None, kept: np.ndarray) -> list[str]:
     """`lines` are where the source's rows stand in their file, and `kept` is the mask of those that the table has."""
     places, parts = np.flatnonzero(kept) + 1 if lines is None else lines[kept], []
-    for label in np.flatnonzero(too_small(table.classes, np.bincount(table.labels), settings)):
+    for label in np.flatnonzero(small_classes(table, settings)):
         rows = np.flatnonzero(table.labels == label)
         names = (str(places[row]) + (f" ({table.row_ids[row]})" if table.row_ids else "") for row in rows)
         parts.append(f"{table.classes[label]!r} in row {listing(names, SLIPS, quoted=False)}")

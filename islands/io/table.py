@@ -35,9 +35,31 @@ class Table:
     covariates: list[int] = field(default_factory=list)  # the features that are in every model, ascending
 
     def without(self, name: str | None) -> "Table":
-        """The table with this feature among its identifiers, if it has the feature and others besides."""
-        barred = {*self.identifiers, *([self.names.index(name)] if name in self.names else [])}
-        return replace(self, identifiers=sorted(barred)) if len(barred) < len(self.names) else self
+        """The table with this feature among its identifiers, if it is no covariate and others are left to choose."""
+        barred = {*self.identifiers, *([self.names.index(name)] if name in self.names else [])} - {*self.covariates}
+        has_others = len(barred) + len(self.covariates) < len(self.names)
+        return replace(self, identifiers=sorted(barred)) if has_others else self
+
+    def of_rows(self, rows: np.ndarray) -> "Table":
+        """The table of these rows, with its groups and times numbered anew."""
+
+        def ranks(numbers: np.ndarray | None) -> np.ndarray | None:
+            return None if numbers is None else np.unique(numbers[rows], return_inverse=True)[1]
+
+        return replace(
+            self,
+            values=self.values[rows],
+            labels=self.labels[rows],
+            groups=ranks(self.groups),
+            order=ranks(self.order),
+            row_ids=self.row_ids and [self.row_ids[row] for row in rows],
+            outcome=None if self.outcome is None else self.outcome[rows],
+            weights=None if self.weights is None else unless_equal(self.weights[rows]),
+        )
+
+
+def unless_equal(weights: np.ndarray) -> np.ndarray | None:
+    return weights if (weights != weights[:1]).any() else None
 
 
 def stored(matrix: Matrix) -> np.ndarray:

@@ -106,7 +106,7 @@ def _times(source: Source, name: str | None, dates: str) -> np.ndarray:
 
 def _named_times(table: Table, source: Source, dates: str) -> Iterator[tuple[str | None, np.ndarray]]:
     """What may tell the time, for each of the source's rows."""
-    parts = [name for name in map(source.find, _CALENDAR) if name and name != table.target]
+    parts = [name for name in map(source.find, _CALENDAR) if name and name not in (table.target, table.time)]
     if len(parts) > 1:
         yield ", ".join(parts), np.polyval([_times(source, part, dates) for part in parts], 100)
     names: list[str | None] = [table.names[feature] for feature in sorted(table.reading.times)]
@@ -126,7 +126,7 @@ def _candidates(table: Table, source: Source, rows: np.ndarray, dates: str) -> I
     """Names, and each row's rank in time. The few rows without a time come first, so that they are never tested."""
     for name, times in _named_times(table, source, dates):
         is_missing = np.isnan(times[rows])
-        if name != table.target and is_missing.mean() <= 0.1:
+        if name not in {table.target, table.time} - {None} and is_missing.mean() <= 0.1:
             values, order = np.unique(np.where(is_missing, -np.inf, times[rows]), return_inverse=True)
             if len(values) >= _LEAST_TIMES:
                 yield name, order

@@ -25,8 +25,9 @@ def measured_columns(source: Source, settings: DataSettings, target: str, others
     measured = np.full(len(source.names), settings.transform is not None)
     if settings.transform is None:
         return measured
-    apart = source.columns_named(*(source.find(name) for name in (target, *settings.row_columns.values()) if name))
-    for pattern in settings.drop + settings.categorical:
+    named = (target, settings.time, settings.weights, *settings.row_columns.values())
+    apart = source.columns_named(*(source.find(name) for name in named if name))
+    for pattern in settings.drop + settings.categorical + settings.covariates:
         apart |= matching(pattern, source.names)
     measured[[*apart, *others, *source.text, *named_like_ids(source.names)]] = False
     return measured

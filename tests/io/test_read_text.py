@@ -232,7 +232,7 @@ def test_description(read):
         (CLEAN[:-10], {}, "Line 7 has 2 cells"),
         (CLEAN.replace("red,well", 'red,"well', 1), {}, "Line 4 opens a quot"),
         (csv_of(y=SORTED_LABELS, x=NOISE), {}, "continuous.*such as 'y'"),
-        (csv_of(x=NOISE, age=SHUFFLED * 3 // 4), {}, "continuous"),
+        (csv_of(x=NOISE, id=SHUFFLED), {}, "only names or numbers the rows"),
         (csv_of(x=NOISE, tag=[f"P{row}" for row in SHUFFLED]), {}, "too many to be classes"),
         (csv_of(x=["<0.01", *NOISE[1:]], y=SORTED_LABELS), {}, "row 2 has '<0.01'"),
         ("x;y\n1,234;a\n2,500;b\n7;a\n9;b\n", {}, "three decimals or a thousands"),
