@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 
 def listed(value: Any) -> Any:
@@ -127,6 +127,17 @@ class BudgetSettings(Section):
 class EvaluateSettings(Section):
     folds: Annotated[int, Field(ge=0, le=0)] | Annotated[int, Field(ge=2)] = 5
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    inner_folds: Annotated[int, Field(ge=2, le=1000)] = 5
+
+
+class EstimatorSettings(Section):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    name: str | None = Field(default=None, alias="class")
+    params: Annotated[dict[str, JsonValue], BeforeValidator(lambda params: params or {})] = {}
+    scoring: str | None = None
+    fits: Count | Literal["auto"] = "auto"
+    inputs: Literal["auto", "given", "prepared"] = "auto"
 
 
 class Settings(Section):
@@ -138,6 +149,7 @@ class Settings(Section):
     migration: MigrationSettings = MigrationSettings()
     budget: BudgetSettings = BudgetSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    estimator: EstimatorSettings = EstimatorSettings()
     referee: str = "elm"
     model: str = "auto"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0

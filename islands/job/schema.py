@@ -43,7 +43,7 @@ def _keys(schema: type[BaseModel], prefix: str = "") -> Iterator[str]:
         if isinstance(field.default, BaseModel):
             yield from _keys(type(field.default), f"{prefix}{name}.")
         else:
-            yield prefix + name
+            yield prefix + (field.alias or name)
 
 
 class _Job(Settings):
@@ -73,6 +73,8 @@ def _plain(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple | range | set):
         return [_plain(item) for item in (sorted(value, key=str) if isinstance(value, set) else value)]
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
     return str(value) if isinstance(value, bool) else value
 
 
