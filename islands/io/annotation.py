@@ -15,11 +15,11 @@ def symbols_for(probes: list[str], path: Path, encoding: str) -> list[str]:
     grid = read_grid(path, encoding, comments=("#", "!", "^"))
     headers = [
         (column, name)
-        for row in range(min(5, len(grid.codes)))
+        for row in range(min(5, len(grid)))
         for column, name in enumerate(grid.row(row))
         if SYMBOL_HEADER.fullmatch(name)
     ]
-    width = grid.codes.shape[1]
+    width = grid.width
     if width < 2 or (not headers and width > 2):
         raise InputError(f"data.annotation: {path.name} needs a column named 'symbol' beside the probe ids.")
     symbol, _ = max(headers, key=lambda header: ("symbol" in header[1].lower(), header[0]), default=(1, ""))

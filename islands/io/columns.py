@@ -11,8 +11,9 @@ NUMBERS_PER_STRAY = 10  # with this many different numbers for each different wo
 
 
 def typed(grid: Grid, names: list[str]) -> Source:
+    """The source takes over the grid's values."""
     kinds = grid.kinds
-    source = Source(grid.values[grid.codes], names, spelling=grid.column)
+    source = Source(grid.values, names, spelling=grid.column)
     if (kinds > Kind.NUMBER).any():
         _settle_thousands(grid, source)
     mixed = []
@@ -55,22 +56,20 @@ def _single_column(grid: Grid, cells: list[str]) -> Grid:
 
 def _cell(grid: Grid, among: np.ndarray, column: int) -> str:
     row = int(among.argmax())
-    return f"row {grid.lines[row]} has {grid.words[grid.codes[row, column]]!r}"
+    return f"row {grid.lines[row]} has {grid.row(row)[column]!r}"
 
 
 def _settle_thousands(grid: Grid, source: Source) -> None:
     """Read 1,234 and 1.234 by the decimal mark that their column shows, or else by the one that the table shows."""
-    has_point = (grid.word_kinds == Kind.NUMBER) & (np.strings.find(grid.words, ".") >= 0)
-    either_point = np.zeros_like(has_point)
-    either_point[has_point] = [bool(EITHER_POINT.fullmatch(word)) for word in grid.words[has_point].tolist()]
     kinds = grid.kinds
+    has_point = (kinds == Kind.NUMBER) & grid.matching(r".*\..*")
+    like_comma, like_point = kinds == Kind.EITHER_COMMA, has_point & grid.matching(EITHER_POINT.pattern)
     numeric = (kinds >= Kind.NUMBER).sum(axis=0) > (kinds == Kind.WORD).sum(axis=0)
-    shows_point = (has_point & ~either_point)[grid.codes].any(axis=0) & numeric
+    shows_point = (has_point & ~like_point).any(axis=0) & numeric
     shows_comma = (kinds == Kind.DECIMAL_COMMA).any(axis=0) & numeric
     silent = ~shows_point & ~shows_comma
     point = shows_point | (silent & shows_point.any())
     comma = shows_comma | (silent & shows_comma.any())
-    like_comma, like_point = kinds == Kind.EITHER_COMMA, either_point[grid.codes]
     thousands = (like_comma & (point & ~comma)) | (like_point & (comma & ~point))
     source.numbers[thousands] = np.round(source.numbers[thousands] * 1000)
     unsettled = (like_comma & (point == comma)) | (like_point & shows_point & shows_comma)

@@ -71,12 +71,12 @@ def numbers_samples(table: Grid, numeric: np.ndarray) -> bool:
     if not numeric[0]:
         if len(set(below)) <= len(below) / 2:  # classes, not names
             return False
-        is_a_count = are_whole and len(cells) > 3 and (np.diff(table.values[table.codes[0, first:]]) == 1).all()
+        is_a_count = are_whole and len(cells) > 3 and (np.diff(table.values[0, first:]) == 1).all()
         if CORNER.fullmatch(corner) or is_a_count or (are_whole and _stands_out(corner, below)):
             return True
     elif not corner and all(map(str.isdecimal, below)) and len(set(below)) == len(below):
         return are_whole
-    whole = np.strings.isdecimal(table.words.take(table.codes[1:, first : first + 50])).sum(axis=0)
+    whole = np.array([sum(map(str.isdecimal, table.column(at)[1:])) for at in range(first, table.width)[:50]])
     return are_whole and np.prod((whole + 1) / (len(below) + 2)) < UNLIKELY
 
 

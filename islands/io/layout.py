@@ -10,7 +10,7 @@ from islands.io.columns import typed
 from islands.io.grid import Grid, without_empty_rows
 from islands.io.headers import heads_groups, numbers_samples, stacked_names
 from islands.io.identifiers import ORDERED_ROWS, is_ordered
-from islands.io.numerals import Kind
+from islands.io.numerals import Kind, read_words
 from islands.io.source import Source, distinct
 from islands.io.spelling import counted, listing
 
@@ -26,7 +26,7 @@ def table_in(grid: Grid, expected: Collection[str] = (), header_line: int | None
     `header_line` is the one row of the file that holds the names, where the job gives it; 0 stands for none.
     """
     sample = without_empty_rows(grid).rows(slice(SAMPLE_ROWS + (header_line or 0)))
-    if not len(sample.codes):
+    if not len(sample):
         raise InputError("The file holds no cells. Export the table again.")
     header, start = _find_header(sample, expected) if header_line is None else _given_header(sample, header_line)
     names, taken, notes = None, [], []
@@ -48,14 +48,14 @@ def table_in(grid: Grid, expected: Collection[str] = (), header_line: int | None
 def table_below(grid: Grid, names: list[str] | None, start: int, length: int) -> Source:
     """The table from the row `start` on, below a header of `length` cells that gave `names`."""
     lines, filled, notes = grid.lines[start:], without_empty_rows(grid.rows(slice(start, None))), list[str]()
-    has_header, names = names is not None, names or [""] * grid.codes.shape[1]
+    has_header, names = names is not None, names or [""] * grid.width
     body = _without_remarks(filled, names, notes)
-    if not len(body.codes):
+    if not len(body):
         raise InputError("The file has a header but no rows of data. Export the table again.")
-    empty = np.setdiff1d(lines[(lines > (0 if start else filled.lines[0])) & (lines < body.lines[-1])], filled.lines)
-    if len(empty):
+    within = lines[(lines > (0 if start else filled.lines[0])) & (lines < body.lines[-1])]
+    if len(empty := within[~np.isin(within, filled.lines)]):
         notes.append(f"Passed over as empty: row {listing(map(str, empty), quoted=False)}.")
-    used = (body.kinds != Kind.BLANK).any(axis=0)
+    used = body.kinds.max(axis=0) > Kind.BLANK
     if has_header:
         names = _aligned(names, length, body, used)
     else:
@@ -84,7 +84,7 @@ def _find_header(sample: Grid, expected: Collection[str]) -> tuple[int | None, i
     """The header's row, if there is one, and the first row of data."""
     table = sample.rows(slice(top := _top(sample), None))
     numeric = _numeric(table)
-    if len(table.codes) < 3 and any(map(UNNAMED.fullmatch, expected)):
+    if len(table) < 3 and any(map(UNNAMED.fullmatch, expected)):
         is_header = bool(set(expected) & set(table.row(0)))
     else:
         is_header = (table.kinds[0, numeric] == Kind.WORD).any() or _names_columns(table, numeric, expected)
@@ -102,7 +102,7 @@ def _find_header(sample: Grid, expected: Collection[str]) -> tuple[int | None, i
 
 def _numbers_below_groups(sample: Grid, row: int) -> bool:
     """Whether the next row names columns by number, as weeks `0, 4, 0, 4` do below `dose, , weight,`."""
-    if row + 2 >= len(sample.codes):
+    if row + 2 >= len(sample):
         return False
     upper, lower = sample.row(row), sample.row(row + 1)
     cells = list(filter(None, lower))
@@ -128,7 +128,7 @@ def _names(sample: Grid, header: int, start: int, expected: Collection[str]) -> 
         alone = distinct([name or f"column{column}" for column, name in enumerate(sample.row(header), 1)])
         if len(set(expected) & set(alone)) > len(set(expected) & set(names)):  # a model that knows them by one row
             return sample.row(header), [header], start
-    if len(taken) > 1 and start < len(sample.codes) and not names[0] and not any(sample.row(start)[1:]):
+    if len(taken) > 1 and start < len(sample) and not names[0] and not any(sample.row(start)[1:]):
         start += 1  # pandas gives the name of its index a row of its own
     return names, [top + row for row in taken], start
 
@@ -152,7 +152,7 @@ def _top(sample: Grid) -> int:
         recurs = _recurring(table, numeric)
         is_plain = (table.kinds[0, table.kinds[0] != Kind.BLANK] == Kind.WORD).all() and not any(recurs)
         if is_plain and ((table.kinds[0, numeric] == Kind.WORD).any() or recurs) and table.row(0) != sample.row(top):
-            return row if len(table.codes) > row else top
+            return row if len(table) > row else top
     return top
 
 
@@ -186,14 +186,14 @@ def _recurring(sample: Grid, numeric: np.ndarray) -> list[bool]:
 def _names_columns(sample: Grid, numeric: np.ndarray, expected: Collection[str]) -> bool:
     """Whether the first row is a header, where no word above a column of numbers gives it away."""
     first = sample.row(0)
-    if len(sample.codes) == 1 or any(name in expected for name in first):
+    if len(sample) == 1 or any(name in expected for name in first):
         return True
     used = (sample.kinds != Kind.BLANK).any(axis=0)
     if numbers_samples(sample.columns(used), numeric[used]):
         return True
     if (sample.lengths[1:] == sample.lengths[0] + 1).all():
         return True  # R writes no cell above the row names
-    rows = [row[~np.isnan(row)] for row in sample.values[sample.codes[:3, numeric]]]
+    rows = [row[~np.isnan(row)] for row in sample.values[:3, numeric]]
     if len(rows[0]) > 2 and (rows[0] == np.arange(len(rows[0]))).all():
         return True  # a DataFrame's 0, 1, 2
     ordered = [len(row) >= ORDERED_ROWS and is_ordered(row) for row in rows]
@@ -207,19 +207,20 @@ def _names_columns(sample: Grid, numeric: np.ndarray, expected: Collection[str])
 
 def _without_remarks(body: Grid, names: list[str], notes: list[str]) -> Grid:
     """Without lines of free text, repeats of the header and a final row of totals."""
-    if not len(body.codes):
+    if not len(body):
         return body
     kinds = body.kinds
-    filled = kinds != Kind.BLANK
-    cells = filled.sum(axis=1)
-    first = body.words.take(body.codes[:, 0])
-    prose = (np.strings.find(first, " ") > 0) & ((kinds[:, 0] >= Kind.NUMBER).mean() > 0.5)
-    remark = (cells == 1) & (kinds[:, 0] == Kind.WORD) & ((body.lengths == 1) | prose) & (np.median(cells) > 2)
-    for row in np.flatnonzero(first == names[0]).tolist():
+    cells = (kinds != Kind.BLANK).sum(axis=1, dtype=np.int32)
+    remark = (cells == 1) & (kinds[:, 0] == Kind.WORD) & (np.median(cells) > 2)
+    has_space = np.array([" " in cell for cell in body.rows(remark).column(0)], bool)
+    remark[remark] = (body.lengths[remark] == 1) | (has_space & ((kinds[:, 0] >= Kind.NUMBER).mean() > 0.5))
+    alike = np.flatnonzero((kinds == read_words(names)[1]).all(axis=1))
+    for row in alike[body.rows(alike).column(0) == names[0]].tolist():
         remark[row] |= body.row(row) == names
     last = len(cells) - 1 - int(np.argmax(cells[::-1] > 1))
-    leads = body.column(int(filled[last].argmax())).tolist()
-    remark[last] |= last > 2 and bool(SUMMARY.fullmatch(leads[last])) and leads.count(leads[last]) == 1
+    first = int(np.argmax(kinds[last] != Kind.BLANK))
+    if last > 2 and SUMMARY.fullmatch(lead := body.row(last)[first]):
+        remark[last] |= np.count_nonzero(body.column(first) == lead) == 1
     if not remark.any():
         return body
     lines = listing(map(str, body.lines[remark]), quoted=False)

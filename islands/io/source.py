@@ -115,6 +115,14 @@ def from_matrix(matrix: np.ndarray | sparse.sparray, names: list[str] | None = N
     return Source(numbers, [f"x{column}" for column in range(columns)] if names is None else names)
 
 
+def as_slice(which: slice | np.ndarray) -> slice | np.ndarray:
+    """A mask or ascending numbers as a slice, where they have no gap. An array is cut by a slice without a copy."""
+    if isinstance(which, slice):
+        return which
+    places = np.flatnonzero(which) if which.dtype == bool else which
+    return slice(places[0], places[-1] + 1) if len(places) and places[-1] - places[0] < len(places) else which
+
+
 def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 

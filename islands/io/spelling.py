@@ -10,6 +10,7 @@ import pandas as pd
 SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "<null>", *SPREADSHEET_ERRORS})
 INITIALS = set("ynmft")  # of yes, no, male, female, true and false
+_WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0+)?")
 
 
 def spell(cell: object) -> str:
@@ -31,8 +32,10 @@ def spell_all(cells: Iterable[object]) -> np.ndarray:
 
 def folded(word: str) -> str:
     """What is left of a word without its letter case, Unicode form, spacing and final period."""
+    if word.isascii() and word.isidentifier():  # as most of a wide table's names are
+        return word.lower()
     plain = " ".join(unicodedata.normalize("NFKC", word).casefold().split()).removesuffix(".")
-    whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", plain)
+    whole = _WHOLE.fullmatch(plain)
     return whole[1] if whole else plain
 
 

@@ -66,12 +66,6 @@ def test_parquet():
     assert table.row_ids == SAMPLES
 
 
-def test_missing_extra_names_the_library(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(InputError, match="pip install pyarrow"):
-        read(write("table.parquet", "PAR1"))
-
-
 def test_arff():
     header = "% note\n@RELATION 'a b'\n@attribute 'body mass' NUMERIC\n@attribute grade {3,1}\n@attribute tag string\n"
     rows = "1.5,3,'a, b',ok\n?,1,c,ill\n2,?,c,ok\n3,3,?,ill\n4,3,c,?\n"

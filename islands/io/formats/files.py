@@ -9,9 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import IO, Any
 
 from islands.errors import InputError
@@ -80,13 +78,6 @@ def head_of(path: Path, encoding: str) -> Head:
     if not text.strip():
         raise InputError("The file is empty. Export the table again.")
     return Head(path, codec, [line for line in text.split("\n") if line.strip()], share)
-
-
-def extra(module: str, package: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(f"This format needs a library that is not installed. Run: pip install {package}") from None
 
 
 @contextmanager

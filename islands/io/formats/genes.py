@@ -30,7 +30,7 @@ def is_gct(head: Head) -> bool:
 
 def read_gct(head: Head) -> Source:
     grid = without_empty_rows(delimited_grid(head))
-    sizes = [int(cell) for cell in " ".join(grid.row(1)).split()] if len(grid.codes) > 2 else []
+    sizes = [int(cell) for cell in " ".join(grid.row(1)).split()] if len(grid) > 2 else []
     if len(sizes) not in (2, 4):
         raise InputError("A GCT file needs the numbers of genes and samples on its second line, then a header.")
     genes, samples, gene_fields, sample_fields = [*sizes, 1, 0][:4]

@@ -7,10 +7,10 @@ from itertools import takewhile
 import numpy as np
 
 from islands.errors import InputError
-from islands.io.formats.delimited import numbered_rows
+from islands.io.formats.delimited import delimited_blocks
 from islands.io.formats.files import Head
 from islands.io.formats.genes import genes_in_rows
-from islands.io.grid import grid_of, without_empty_rows
+from islands.io.grid import grid_from, without_empty_rows
 from islands.io.source import Source
 from islands.io.spelling import listing, spell_all
 
@@ -22,11 +22,11 @@ def is_geo(head: Head) -> bool:
 def read_geo(head: Head) -> Source:
     with head.open(errors="replace") as stream:  # submitters' prose is not always UTF-8
         fields, skipped = _fields(stream)
-        grid = without_empty_rows(grid_of(numbered_rows(stream, "\t", skipped + 1)))
-    if not len(grid.codes) or grid.row(-1)[0] != "!series_matrix_table_end":
+        grid = without_empty_rows(grid_from(delimited_blocks(stream, "\t", skipped + 1)))
+    if not len(grid) or grid.row(-1)[0] != "!series_matrix_table_end":
         raise InputError("The series matrix has no closing line, so it was cut short. Download it again.")
     samples = _samples(fields)
-    if len(grid.codes) <= 2:
+    if len(grid) <= 2:
         files = [cells[0].rpartition("/")[2] for key, cells in fields if key == "!Series_supplementary_file"]
         raise InputError(
             f"The series matrix describes {samples.rows} samples, but its table of values is empty, as is usual for "

@@ -3,12 +3,16 @@
 import io
 import re
 
+import numpy as np
+from scipy import sparse
+
 from islands.errors import InputError
 from islands.io.formats.files import Head
 from islands.io.limits import check_cells, check_shape
 from islands.io.source import Source, from_matrix
 from islands.io.spelling import spell_all
 
+MANY_INDICES = 200_000  # each feature costs time and memory, even without a value
 ROW = re.compile(r"\s*[^\s;]+(\s+qid:\d+)?(\s+\d+:[-+.\deEnaifNI]+(?!\S))+\s*(#.*)?")
 
 
@@ -31,7 +35,12 @@ def read_libsvm(head: Head) -> Source:
             f"Each LIBSVM line must be one number as the label, then index:value pairs in rising order ({error})."
         ) from None
     check_shape(len(labels), matrix.shape[1], matrix.nnz)
+    is_mostly_unused = matrix.shape[1] > max(MANY_INDICES, matrix.nnz)
     first = int(matrix.indices.min(initial=1) > 0)
-    source = from_matrix(matrix[:, first:], [f"x{index}" for index in range(first, matrix.shape[1])])
+    indices = np.unique(matrix.indices) if is_mostly_unused else np.arange(first, matrix.shape[1])
+    cells = matrix.data, indices.searchsorted(matrix.indices).astype(np.int32), matrix.indptr
+    source = from_matrix(sparse.csr_array(cells, (len(labels), len(indices))), [f"x{at}" for at in indices.tolist()])
+    if is_mostly_unused:
+        source.notes.append(f"Of the indices up to {indices[-1]:,}, the {len(indices):,} with a value are features.")
     source.traits, source.targets, source.implied_zeros = {"label": spell_all(labels)}, ["label"], True
     return source

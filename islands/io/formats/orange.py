@@ -16,7 +16,7 @@ PREFIXED = re.compile(r"([cmiw]?[CDST]|[CDST]?[cmiw])#(.+)")
 
 def orange_table(grid: Grid) -> Source | None:
     """None if the header is not Orange's."""
-    if len(grid.codes) < 2:
+    if len(grid) < 2:
         return None
     names = grid.row(0)
     if _has_three_rows(grid):
@@ -50,7 +50,7 @@ def orange_table(grid: Grid) -> Source | None:
 
 def _has_three_rows(grid: Grid) -> bool:
     """Letters such as c, d and m may also be units or categories, so something must bear them out."""
-    if len(grid.codes) < 4 or not all(map(TYPE.fullmatch, types := grid.row(1))):
+    if len(grid) < 4 or not all(map(TYPE.fullmatch, types := grid.row(1))):
         return False
     flags = grid.row(2)
     is_number = grid.rows(slice(3, 13)).kinds >= Kind.NUMBER
