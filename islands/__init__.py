@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from islands.api import run
     from islands.errors import InputError
-    from islands.estimators import IslandClassifier, IslandSelector
+    from islands.estimators import IslandClassifier, IslandRegressor, IslandSelector, IslandSurvival
     from islands.results.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "IslandClassifier", "IslandSelector", "Result", "load", "run"]
+__all__ = ["InputError", "IslandClassifier", "IslandRegressor", "IslandSelector", "IslandSurvival", "Result", "load", "run"]
 
 _HOMES = {"InputError": "errors", "Result": "results.result", "load": "results.result", "run": "api"}
 

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from islands.archipelago.gpus import attach_gpus
 from islands.errors import InputError
 from islands.io.read import read_table
@@ -46,11 +48,12 @@ def _open(job: Settings, table: Table, earlier: file.Tree) -> StudyState:
     """A new study, or the one in `earlier`."""
     study = new_study(table, job)
     splits = splits_of(study)
+    gains = np.full((study.settings.evaluate.permutations, study.settings.evaluate.folds), np.nan)
     if not earlier:
-        return StudyState(study, splits, [Run()] * len(splits))
-    runs = checkpoint.resume(earlier, study, len(splits))
+        return StudyState(study, splits, [Run()] * len(splits), gains)
+    runs, gains = checkpoint.resume(earlier, study, len(splits), gains)
     times = (earlier[name] for name in ("elapsed", "cpu_seconds", "core_seconds"))
-    return StudyState(study, splits, runs, earlier["data"]["digest"], earlier["starts"], *times)
+    return StudyState(study, splits, runs, gains, earlier["data"]["digest"], earlier["starts"], *times)
 
 
 def check(job: Settings, table: Table, earlier: file.Tree) -> int:
@@ -59,7 +62,7 @@ def check(job: Settings, table: Table, earlier: file.Tree) -> int:
         return 0
     state = _open(_counted(job, earlier), table, earlier)
     run_here(prepare(state.study, state.splits[0][0], 0))
-    return len(state.runs) * state.study.settings.islands.total
+    return (len(state.runs) + state.shuffled_gains.size) * state.study.settings.islands.total
 
 
 def _equip(job: Settings, executor: Executor) -> None:
@@ -70,19 +73,20 @@ def _equip(job: Settings, executor: Executor) -> None:
         executor.start_on(rank, [Task(warming.load, (job,))], lambda _: None)
 
 
-def _drive(state: StudyState, executor: Executor, hear: Callable[[int], None], tick: Callable[[], None]) -> None:
-    """Finish the runs of the study. `hear` is told the number of each run that has got further."""
+def _drive(state: StudyState, executor: Executor, hear: Callable[[int | None], None], tick: Callable[[], None]) -> None:
+    """Finish the runs of the study. `hear` is told the number of each run that has got further, or None."""
 
     def listen(progress: Progress) -> None:
-        state.runs[progress.key] = progress.value
-        hear(progress.key)
+        is_shuffled = isinstance(progress.key, tuple)
+        (state.shuffled_gains if is_shuffled else state.runs)[progress.key] = progress.value
+        hear(None if is_shuffled else progress.key)
 
     def take_digest() -> Plan[None]:
         if not state.digest and state.study.goal == "result":
             state.digest = yield from call(Study.digest, state.study)
 
     def plan() -> Plan[None]:
-        yield [take_digest(), run_study(state.study, state.splits, state.runs, executor)]
+        yield [take_digest(), run_study(state, executor)]
 
     state.study = executor.share(state.study)
     executor.run(plan(), listen, tick)
@@ -90,7 +94,7 @@ def _drive(state: StudyState, executor: Executor, hear: Callable[[int], None], t
 
 def search(job: Settings, table: Table, goal: Goal) -> Run:
     """The run on all rows alone, in this process and with no file."""
-    job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0})})
+    job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0, "permutations": 0})})
     with Executor() as executor:
         _equip(job, executor)
         state = _open(job, table, {})
@@ -128,7 +132,7 @@ def conduct(
                 state = _open(job, table, earlier)
                 del table  # on several ranks, a copy in shared memory is about to take its place
                 state.starts = add_start(state.starts, executor.ranks)
-                warming.warm(job)
+                warming.warm(state.study.settings)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(state, executor, path, bool(earlier))
             autosave = Autosave(state, executor, path, started)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -23,12 +23,20 @@ from islands.io.spelling import listing
 from islands.io.table import Table
 from islands.job.schema import make_job
 from islands.models.cohort import cohort_notes
+from islands.models.numeric_calibration import RiskCalibration
 from islands.settings import Settings
 from islands.study.answer import predictor_in
 from islands.study.run import Run
 from islands.study.study import Goal
+from islands.targets.survival import Survival
+from islands.targets.target import Guess
 
 _NO_SIGNAL = "No feature beats chance on held-out rows"
+
+
+def _is_survival(y: Any) -> bool:
+    """scikit-survival's structured array of events and times."""
+    return isinstance(y, np.ndarray) and y.dtype.names is not None
 
 
 def _warn(notes: list[str]) -> None:
@@ -37,6 +45,8 @@ def _warn(notes: list[str]) -> None:
 
 
 class _IslandEstimator(BaseEstimator):
+    _task = "auto"
+
     def __init__(
         self,
         n_features_to_select: int | str | None = None,
@@ -76,25 +86,29 @@ class _IslandEstimator(BaseEstimator):
         options = {"accept_sparse": "csc", "ensure_all_finite": "allow-nan", "ensure_min_samples": least}
         return validate_data(self, X, reset=reset, skip_check_array=is_frame, **options)
 
-    def _search(self, X: Any, y: Any, groups: Any, goal: Goal) -> tuple[Table, Settings, Run]:
+    def _search(self, X: Any, y: Any, weights: Any, groups: Any, goal: Goal) -> tuple[Table, Settings, Run]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        check_row_order(X, y=y, groups=groups)
-        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        check_row_order(X, y=y, sample_weight=weights, groups=groups)
+        X, y = self._checked(X, reset=True), y if _is_survival(y) else column_or_1d(y, warn=True)
         is_numbered = isinstance(X, pd.DataFrame) and not hasattr(self, "feature_names_in_")
         self._numbered = X.columns if is_numbered else None
         check_consistent_length(X, y, groups)
-        if pd.isna(y).any():
+        if pd.isna(pd.DataFrame(y)).any(axis=None):
             raise InputError("y contains NaN or other missing labels. Leave those rows out of X and y.")
-        check_classification_targets(y)
+        if y.dtype.kind == "f" and np.isinf(y).any():
+            raise InputError("y contains infinity. Leave those rows out of X and y.")
+        if self._task == "classification" or (self._task == "auto" and y.dtype.kind == "O"):
+            check_classification_targets(y)
         seed = self.random_state
         if not isinstance(seed, numbers.Integral | None):
             seed = check_random_state(seed).randint(2**31)
         threads = self.n_jobs and effective_n_jobs(self.n_jobs)
         named = {"select.size": self.n_features_to_select, "seed": seed, "threads": threads}
+        named["data.task"] = None if self._task == "auto" else self._task
         given = {key: value for key, value in named.items() if value is not None}
         job = make_job({"threads": 1}, self.settings or {}, given)
-        table = table_from_memory(X, y, groups, job.data)
+        table = table_from_memory(X, y, groups, job.data, weights)
         self.notes_ = table.notes
         _warn(table.notes)
         run = search(job, table, goal)
@@ -103,8 +117,8 @@ class _IslandEstimator(BaseEstimator):
         if not kept and goal == "features":
             kept = run.search.front[0].subset[:1]
             _warn([f"{_NO_SIGNAL}. {table.names[kept[0]]!r} is kept only so that a pipeline runs."])
-        elif goal == "model" and run.pieces["model"]["classifier"]["slope"] == 0:
-            _warn([f"{_NO_SIGNAL}, so the model gives the base rates."])
+        elif goal == "model" and run.pieces["model"]["fitted"]["slope"] == 0:
+            _warn([f"{_NO_SIGNAL}, so the model says the same of every row."])
         self.support_ = np.isin(np.arange(len(table.names)), kept)
         self.front_ = pd.DataFrame(
             {"size": len(point.subset), "loss": point.loss, "cost": point.cost}
@@ -137,9 +151,12 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     notes_ : what was decided about the table. `fit` also gives each note as a DataWarning.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with the same value in `groups` are held out together in the search's validation."""
-        self._search(X, y, groups, "features")
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """y holds classes, numbers that are not all whole, or a structured array of events and times.
+
+        Rows with the same value in `groups` are held out together in the search's validation.
+        """
+        self._search(X, y, sample_weight, groups, "features")
         return self
 
     def transform(self, X: Any) -> Any:
@@ -151,44 +168,100 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
         return self.support_
 
 
-class IslandClassifier(ClassifierMixin, _IslandEstimator):
+class _IslandModel(_IslandEstimator):
+    def _fit(self, X: Any, y: Any, groups: Any, weights: Any) -> Table:
+        table, job, run = self._search(X, y, weights, groups, "model")
+        self._names, self._target = table.names, table.target
+        self._data = job.data.model_copy(update={"target": None})  # new rows need none
+        self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
+        return table
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        self._fit(X, y, groups, sample_weight)
+        return self
+
+    def _guess(self, X: Any) -> Guess:
+        source, predictor = source_of(self._checked(self._in_order(X), reset=False)), self._predictor
+        # scikit-learn goes by a column's position, so a fit on a DataFrame can predict an array, and the reverse.
+        source.rename(self._names)
+        rows = new_rows_of(source, self._data, predictor.names, predictor.levels, self._target, (), predictor.reading)
+        _warn(rows.notes + cohort_notes(predictor, rows.values))
+        return predictor(rows.values)
+
+
+class IslandClassifier(ClassifierMixin, _IslandModel):
     """Chooses features as IslandSelector does, with its parameters, and fits the job's model on them.
 
     Under the default `select.metric`, balanced, `predict` counts every class alike. It can then name a rare class
     that is not the most probable one. A class that is too small to learn stays in `classes_`, with probability 0.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        table, job, run = self._search(X, y, groups, "model")
-        self._names, self._target = table.names, table.target
-        self._data = job.data.model_copy(update={"target": None})  # new rows need none
-        self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
-        labels = np.unique(np.asarray(y))
+    _task = "classification"
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        table, labels = self._fit(X, y, groups, sample_weight), np.unique(np.asarray(y))
         is_learnt = np.isin([str(label) for label in np.unique(column_or_1d(y))], table.classes)
         is_named = is_learnt | (not self._data.classes)
         self.classes_ = labels[is_named]
         self._learnt = np.flatnonzero(is_learnt[is_named])
         return self
 
-    def _predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        source, predictor = source_of(self._checked(self._in_order(X), reset=False)), self._predictor
-        # scikit-learn goes by a column's position, so a fit on a DataFrame can predict an array, and the reverse.
-        source.rename(self._names)
-        rows = new_rows_of(source, self._data, predictor.names, predictor.levels, self._target, (), predictor.reading)
-        _warn(rows.notes + cohort_notes(predictor, rows.values))
-        predicted, learnt = predictor(rows.values)
-        probabilities = np.zeros((len(predicted), len(self.classes_)), learnt.dtype)
-        probabilities[:, self._learnt] = learnt
-        return self._learnt[predicted], probabilities
-
     def predict(self, X: Any) -> np.ndarray:
-        predicted = self._predict(X)[0]
-        return self.classes_[predicted]
+        predicted = self._guess(X)[0]
+        return self.classes_[self._learnt[predicted]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._predict(X)[1]
+        learnt = self._guess(X)[1]
+        probabilities = np.zeros((len(learnt), len(self.classes_)), learnt.dtype)
+        probabilities[:, self._learnt] = learnt
+        return probabilities
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
         check_row_order(X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)
+
+
+class IslandRegressor(RegressorMixin, _IslandModel):
+    """Chooses features for a number as IslandSelector does, with its parameters, and fits the job's model on them."""
+
+    _task = "regression"
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._guess(X)[0]
+
+    def predict_interval(self, X: Any) -> np.ndarray:
+        """(rows, 2): bounds that hold about 90% of new rows' values."""
+        return self._guess(X)[1]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared."""
+        check_row_order(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
+
+class IslandSurvival(_IslandModel):
+    """Chooses features for a time to an event as IslandSelector does, with its parameters, and fits the job's model.
+
+    y is a structured array, as in scikit-survival: first whether the event was seen, and then the follow-up time.
+    """
+
+    _task = "survival"
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The risk, which is the log of a row's hazard ratio. A higher one means an earlier event."""
+        return self._guess(X)[0]
+
+    def predict_survival(self, X: Any, times: Any) -> np.ndarray:
+        """(rows, times): the chance to be without the event at each time."""
+        risks, calibration = self.predict(X), self._predictor.fitted.calibration
+        assert isinstance(calibration, RiskCalibration)
+        return calibration.survival(risks, np.atleast_1d(np.asarray(times, float)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Harrell's concordance."""
+        check_row_order(X, sample_weight=sample_weight)
+        check_consistent_length(X, y, sample_weight)
+        events, times = (y[name] for name in y.dtype.names)
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
+        return Survival.of(times.astype(float), events, weights).concordance(self.predict(X)).value

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
@@ -69,13 +70,13 @@ class Display:
 
     def start(self, state: StudyState, executor: Executor, path: Path, is_resumed: bool) -> None:
         self._state, self._first = state, (0.0, 0.0)
-        self._done = share_done(state.study, state.runs)
-        searches, islands = counted(len(state.runs), "run"), counted(state.study.settings.islands.total, "island")
+        self._done = share_done(state)
+        searches, islands = counted(len(state.runs) + state.shuffled_gains.size, "run"), counted(state.study.settings.islands.total, "island")
         threads = counted(executor.threads[0], "thread")
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
         hosts += " and a GPU" if state.study.settings.device == "gpu" else ""
         self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
-        waiting = sum(not run.is_finished for run in state.runs)
+        waiting = state.waiting
         busy = set(lanes_for(state.study, executor)[: max(waiting, 1)])
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
             advice = "islands.count" if len(busy) < waiting else "evaluate.repeats or islands.count"
@@ -87,25 +88,32 @@ class Display:
                 f"{usable:,} of the {executor.allocated:,} cores that are allocated. See docs/cluster.md"
             )
 
-    def hear(self, number: int) -> None:
-        """A run has got further."""
+    def _news(self, number: int | None) -> str:
+        if number is None:
+            gains = self._state.shuffled_gains
+            return f"{np.isfinite(gains).all(axis=1).sum():,} of {counted(len(gains), 'permutation')} done"
+        run, study = self._state.runs[number], self._state.study
+        line = f"fold {number} of {len(self._state.runs) - 1}" if number else "all rows"
+        if run.is_finished:
+            size = len(run.choice.subset) - len(study.table.covariates)
+            return f"{line}: chose {counted(size, 'feature')} in {counted(run.search.epoch, 'epoch')}"
+        if run.search.is_over(study.settings.budget):
+            return f"{line}: {'fitting models' if 'choice' in run.pieces else 'choosing the size and the model'}"
+        return f"{line}, epoch {run.search.epoch}: search loss {run.search.front[-1].loss:.4f}"
+
+    def hear(self, number: int | None) -> None:
+        """A run has got further, or else the permutations have."""
         runs, now = self._state.runs, time.monotonic()
-        run, is_due = runs[number], now - self._refreshed > _REFRESH_SECONDS
-        if not run.search.epoch or not (is_due or run.is_finished):
+        has_finished, is_due = number is not None and runs[number].is_finished, now - self._refreshed > _REFRESH_SECONDS
+        if (number is not None and not runs[number].search.epoch) or not (is_due or has_finished):
             return
         if is_due or len(runs) < 100:
-            self._done, self._refreshed = max(self._done, share_done(self._state.study, runs)), now
-        line = f"fold {number} of {len(runs) - 1}" if number else "all rows"
-        if run.is_finished:
-            line += f": chose {counted(len(run.choice.subset), 'feature')} in {counted(run.search.epoch, 'epoch')}"
-        elif run.search.is_over(self._state.study.settings.budget):
-            line += ": fitting models"
-        else:
-            line += f", epoch {run.search.epoch}: search loss {run.search.front[-1].loss:.4f}"
+            self._done, self._refreshed = max(self._done, share_done(self._state)), now
+        line = self._news(number)
         # The pace is measured from the first epoch on, since compiling comes before it.
         then, before = self._first = self._first if self._first[0] else (now, self._done)
         if before + 0.05 < self._done < 1:
             line += f"; about {duration((now - then) * (1 - self._done) / (self._done - before))} left"
         self._bar.update(self._task, description=line, completed=self._done)
-        if self._bar.disable and ((run.is_finished and len(runs) < 100) or now - self._logged > _LOG_SECONDS):
+        if self._bar.disable and ((has_finished and len(runs) < 100) or now - self._logged > _LOG_SECONDS):
             self.say(line)

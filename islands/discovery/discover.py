@@ -13,7 +13,7 @@ import numpy as np
 from islands.discovery import products
 from islands.discovery.scores import log_p_values, q_values, z_scores
 from islands.discovery.stepwise import grown, residuals_of, retested, tested
-from islands.discovery.terms import DEGREE, DEGREES, Sample, curves, order_of, terms_of, values
+from islands.discovery.terms import DEGREE, DEGREES, Sample, covariate_terms, curves, order_of, terms_of, values
 from islands.parallel.plans import Plan, Task, call
 from islands.prepare.encoding import EFFECT, Encoding
 from islands.prepare.problem import Problem
@@ -114,21 +114,21 @@ def _conclude(
     return np.minimum.reduceat(best, firsts) + np.log(counts), model[order > 1], kept[order > 1] + tries
 
 
-def _sample(problem: Problem, encoding: Encoding, features: np.ndarray) -> Sample:
+def _sample(problem: Problem, encoding: Encoding, features: np.ndarray, covariates: np.ndarray) -> Sample:
     target = problem.target[:_MOST_ROWS]
-    outcome = np.ascontiguousarray(target.values.T[: target.outputs], np.float32)
+    known = covariate_terms(problem.columns, covariates, len(target))
     spread = np.where(encoding.level <= EFFECT, _EFFECT_SPREAD, 1.0)
     tested, groups = np.flatnonzero(np.isin(encoding.feature, features)), problem.groups[:_MOST_ROWS]
-    return Sample(problem.columns, tested, encoding.feature, spread, outcome, groups)
+    return Sample(problem.columns, tested, encoding.feature, spread, target, known, groups)
 
 
-def discover(problem: Problem, encoding: Encoding, features: np.ndarray, effort: float) -> Plan[Discoveries]:
-    """Among these features, which must not be constant."""
-    q, sample = np.ones(len(problem.relevance)), _sample(problem, encoding, features)
+def discover(problem: Problem, encoding: Encoding, features: np.ndarray, covariates: np.ndarray, effort: float) -> Plan[Discoveries]:
+    """Among these features, which must not be constant, for what they add to the covariates."""
+    q, sample = np.ones(len(problem.relevance)), _sample(problem, encoding, features, covariates)
     if len(features) == 0:
         return Discoveries(q, np.empty((0, DEGREE), int), q[:0], features, 1.0, 0.0)
     model, count = terms_of(sample.tested[:0, None]), len(sample.tested)
-    residuals = residuals_of(sample, model)
+    residuals = yield from call(residuals_of, sample, values(sample, model))
     alone = scanned = yield from _scan(sample, sample.tested, residuals)
     outputs = min(len(residuals), _SCANNED_OUTPUTS)
     scarcity = min(sample.rows / products.MOST_ROWS, 1) ** 2

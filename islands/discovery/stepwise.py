@@ -1,4 +1,4 @@
-"""The model against whose residuals terms are tested: least squares on the terms that clearly matter."""
+"""The model against whose residuals terms are tested: the covariates, and the terms that clearly matter."""
 
 import numpy as np
 
@@ -10,23 +10,9 @@ _ENTRY = 0.3  # a term enters the model at about this false discovery rate
 _MOST_TERMS = 40
 
 
-def _left_over(x: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    """The centred outcome, (outputs, rows), less its ridge fit on x, (terms, rows)."""
-    x = x - x.mean(axis=1, keepdims=True)
-    x /= x.std(axis=1, keepdims=True) + 1e-6
-    return outcome - np.linalg.solve(x @ x.T + np.eye(len(x), dtype=x.dtype), x @ outcome.T).T @ x
-
-
 def residuals_of(sample: Sample, x: np.ndarray) -> np.ndarray:
-    """The fit also goes through a smooth link, or a probability's bend towards 0 and 1 would pass for interactions."""
-    outcome = sample.outcome - sample.outcome.mean(axis=1, keepdims=True)
-    if len(x) == 0:
-        return outcome
-    residuals = _left_over(x, outcome)
-    for output, fit in enumerate(outcome - residuals if len(x) > 1 else ()):
-        bent = np.tanh(fit / (1.5 * fit.std() + 1e-6))
-        residuals[output] = _left_over(np.array([fit, bent, bent**2, bent**3]), outcome[output, None])
-    return residuals - residuals.mean(axis=1, keepdims=True)
+    """(outputs, rows), of a fit to the covariates and to x, (terms, rows)."""
+    return sample.target.residuals(np.vstack([sample.covariates, x]))
 
 
 def tested(sample: Sample, terms: np.ndarray, x: np.ndarray, residuals: np.ndarray) -> np.ndarray:

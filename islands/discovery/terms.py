@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from islands.parallel.plans import Shared
-from islands.prepare.problem import Columns, gather
+from islands.prepare.problem import Columns, columns_of, gather
+from islands.targets.target import Target
 
 DEGREES = (1, 2, 3, 4)
 DEGREE = 3  # its place in a term
@@ -25,12 +26,13 @@ class Sample(Shared):
     tested: np.ndarray  # ascending columns
     owners: np.ndarray  # each column's feature
     spread: np.ndarray  # of each column's scores by chance, usually 1; for a curve it is raised to the degree
-    outcome: np.ndarray  # (outputs, rows), on the first rows of the columns
+    target: Target  # of the first rows of the columns
+    covariates: np.ndarray  # (terms, rows): their lines and curves
     groups: np.ndarray  # (rows,), from 0; empty if the rows are independent
 
     @property
     def rows(self) -> int:
-        return self.outcome.shape[1]
+        return len(self.target)
 
 
 def terms_of(columns: np.ndarray, degree: int = 1) -> np.ndarray:
@@ -57,6 +59,14 @@ def curve(x: np.ndarray, degree: int) -> np.ndarray:
     t = _squashed(x)
     square = t * t
     return square if degree == 2 else t * (square - 0.6) if degree == 3 else square * (square - 6 / 7)
+
+
+def covariate_terms(columns: Columns, covariates: np.ndarray, rows: int) -> np.ndarray:
+    """(terms, rows): the lines of these features and, with ten rows for each, their curves, which a proxy may follow."""
+    x = gather(columns, columns_of(columns, covariates)[0], 0, rows)
+    varied = x[[len(np.unique(column)) > 2 for column in x]]
+    degrees = DEGREES[1 : max((rows // 10 - len(x)) // max(len(varied), 1), 0) + 1]
+    return np.vstack([x, *(curve(varied, degree) for degree in degrees)])
 
 
 def factors(sample: Sample, columns: np.ndarray, rows: int) -> np.ndarray:

@@ -40,6 +40,7 @@ class Method:
 
     epoch: Callable[[Search, Epoch], EpochResult]
     tasks: tuple[str, ...] = ("classification",)  # of the targets that it supports
+    takes_weights: bool = False  # of rows
     screen: Callable[[Problem, Settings, np.ndarray], np.ndarray] = lambda problem, settings, free: free[:0]
     price: Callable[[Space, Settings], Space] = lambda space, settings: space
     prepare: Callable[[Search, "Table", np.ndarray], State] = lambda search, table, rows: {}

@@ -1,81 +1,110 @@
-"""From a model's outputs to probabilities, and from those to decisions."""
+"""From a model's outputs to a guess: what every task's calibration has, and that of classes."""
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.special import softmax
 
 from islands.settings import SelectSettings
 from islands.targets.classification import Classification
-from islands.targets.target import Guess
+from islands.targets.platt import platt
+from islands.targets.target import Guess, Target
 
 _ABSENT = -1e3  # the log-odds of a class with no training row
 
 
-class Calibration(NamedTuple):
-    slope: float  # probabilities are softmax(slope * outputs + offsets); 0 gives the base rates
+@dataclass(frozen=True)
+class Calibration(ABC):
+    """It is learnt from the outputs for some `held_out` rows. `training` is the target of all training rows."""
+
+    slope: float  # 0 gives every row the same guess
     offsets: np.ndarray
-    thresholds: np.ndarray  # the prediction is the class with the largest slope * outputs + offsets - thresholds
+
+    def line(self, outputs: np.ndarray) -> np.ndarray:
+        return self.slope * outputs + self.offsets
+
+    def after(self, first: "Calibration") -> Self:
+        """For a model's own outputs, if this was learnt from the guesses that `first` made of such."""
+        return replace(self, slope=self.slope * first.slope, offsets=self.line(first.offsets))
+
+    def blind_guess(self, rows: int) -> Guess:
+        """For so many rows whose outputs are 0."""
+        return self.guess(np.zeros((rows, len(self.offsets))))
+
+    @abstractmethod
+    def guess(self, outputs: np.ndarray) -> Guess: ...
+
+    @classmethod
+    @abstractmethod
+    def learnt(cls, outputs: np.ndarray, held_out: Target, training: Any, select: SelectSettings) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def unscaled(cls, outputs: np.ndarray, held_out: Target, training: Any, select: SelectSettings) -> Self:
+        """With a slope of 1, for outputs that were fitted by the target's own likelihood."""
+
+    @classmethod
+    @abstractmethod
+    def featureless(cls, training: Any, select: SelectSettings) -> Self: ...
 
 
 def _log_shares(target: Classification) -> np.ndarray:
-    return np.where(target.counts > 0, np.log(np.maximum(target.counts, 1) / len(target)), _ABSENT)
+    return np.where(target.counts > 0, np.log(np.maximum(target.shares, 1e-300)), _ABSENT)
 
 
-def platt(outputs: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """Platt's scaling for any number of classes: the slope, the offsets, and the classes' shares that they imply."""
-    counts = np.bincount(labels, minlength=outputs.shape[1])
-    doubt = 1 / (counts[labels] + 2)  # Platt's softened labels keep a perfect split from giving certainty
-    wanted = np.where(labels == np.arange(len(counts))[:, None], 1 - doubt, doubt / (len(counts) - 1))
-    centre, shares = outputs.mean(axis=0, dtype=float), wanted.mean(axis=1)
-    scaled = np.ascontiguousarray((outputs - centre).T)
-    scaled /= (unit := max(float(scaled.std()), 1e-9))
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = parameters[0] * scaled + parameters[1:, None]
-        logits -= logits.max(axis=0)
-        totals = (odds := np.exp(logits)).sum(axis=0)
-        excess = odds / totals - wanted
-        return np.log(totals).sum() - np.vdot(wanted, logits), np.append(np.vdot(excess, scaled), excess.sum(axis=1))
-
-    bounds = [(0.01, None)] + [(None, None)] * len(counts)
-    best = minimize(loss, np.append(0.5, np.log(shares)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
-    return best[0] / unit, best[1:] - best[0] / unit * centre, shares
-
-
-def _cut(leads: np.ndarray, share: float) -> float:
+def _cut(leads: np.ndarray, weights: np.ndarray, share: float) -> float:
     """The value that a new row's lead exceeds with a chance of `share`, if it is drawn like these."""
-    return float(np.quantile(leads, 1 - share, method="weibull")) - 1e-6
+    order = np.argsort(leads)
+    places = np.cumsum(weights[order]) - (weights[order] - weights.mean()) / 2
+    return float(np.interp((1 - share) * (weights.sum() + weights.mean()), places, leads[order])) - 1e-6
 
 
-def thresholds(logits: np.ndarray, labels: np.ndarray, target: Classification, select: SelectSettings) -> np.ndarray:
+def _thresholds(logits: np.ndarray, held_out: Target, target: Classification, select: SelectSettings) -> np.ndarray:
     """For the job's aim, from the calibrated logits of some rows. `target` is that of all training rows."""
     if share := select.sensitivity or select.specificity:
         kept = target.positive if select.sensitivity else 1 - target.positive
-        if len(leads := (logits[:, kept] - logits[:, 1 - kept])[labels == kept]):
-            return np.where(np.arange(2) == kept, _cut(leads, share), 0.0)
+        if (own := held_out.labels == kept).any():
+            leads = logits[own, kept] - logits[own, 1 - kept]
+            return np.where(np.arange(2) == kept, _cut(leads, held_out.row_weights[own], share), 0.0)
     if target.is_balanced:  # Bayes' rule when every class counts alike
         return np.where(target.counts > 0, _log_shares(target), 0.0)
     return np.zeros(target.count)
 
 
-def calibrate(outputs: np.ndarray, labels: np.ndarray, target: Classification, select: SelectSettings) -> Calibration:
-    """From held-out rows, which need not have the classes' shares of the training rows' `target`."""
-    present, offsets = np.flatnonzero(target.counts), _log_shares(target)
-    slope, own, shares = platt(outputs[:, present], np.searchsorted(present, labels))
-    offsets[present] += own - np.log(shares)
-    return Calibration(slope, offsets, thresholds(slope * outputs + offsets, labels, target, select))
+@dataclass(frozen=True)
+class ClassCalibration(Calibration):
+    """The probabilities are the softmax of the line."""
+
+    thresholds: np.ndarray  # the prediction is the class whose line is furthest above its threshold
+
+    def guess(self, outputs: np.ndarray) -> Guess:
+        logits = self.line(outputs)
+        return np.argmax(logits - self.thresholds, axis=1), softmax(logits, axis=1)
+
+    @classmethod
+    def learnt(cls, outputs: np.ndarray, held_out: Target, training: Classification, select: SelectSettings) -> Self:
+        """The held-out rows need not have the classes' shares of the training rows."""
+        present, offsets = np.flatnonzero(training.counts), _log_shares(training)
+        slope, own, shares = platt(outputs[:, present], np.searchsorted(present, held_out.labels), held_out.row_weights)
+        offsets[present] += own - np.log(shares)
+        return cls(slope, offsets, _thresholds(slope * outputs + offsets, held_out, training, select))
+
+    @classmethod
+    def unscaled(cls, outputs: np.ndarray, held_out: Target, training: Classification, select: SelectSettings) -> Self:
+        return cls(1.0, np.zeros(training.count), _thresholds(outputs, held_out, training, select))
+
+    @classmethod
+    def featureless(cls, training: Classification, select: SelectSettings) -> Self:
+        """Every row gets the commonest class, or the one that a wanted sensitivity or specificity asks for."""
+        offsets, cuts = _log_shares(training), np.zeros(training.count)
+        if select.sensitivity or select.specificity:
+            cuts = _thresholds(np.tile(offsets, (2, 1)), Classification.of(np.arange(2), 2), training, select)
+        return cls(0.0, offsets, cuts)
 
 
-def base_rates(target: Classification, select: SelectSettings) -> Calibration:
-    """Every row gets the commonest class, or the one that a wanted sensitivity or specificity asks for."""
-    offsets, cuts = _log_shares(target), np.zeros(target.count)
-    if select.sensitivity or select.specificity:
-        cuts = thresholds(np.tile(offsets, (2, 1)), np.arange(2), target, select)
-    return Calibration(0.0, offsets, cuts)
-
-
-def base_guess(target: Classification, select: SelectSettings, rows: int) -> Guess:
-    """What the model of the base rates says of so many rows."""
-    _, offsets, cuts = base_rates(target, select)
-    return np.full(rows, np.argmax(offsets - cuts)), target.baseline(rows)[1]
+def of_classes(calibration: Calibration) -> ClassCalibration:
+    """For the models and exports that serve no other task."""
+    assert isinstance(calibration, ClassCalibration)
+    return calibration

@@ -12,6 +12,7 @@ from islands.models.training import Arrays, Fit, Training, in_row_order
 from islands.parallel import halting
 from islands.parallel.plans import Plan, Shared, Task, allocate, call, run_here, split_if
 from islands.settings import Settings
+from islands.targets.target import TASKS
 
 
 class _Shape(NamedTuple):
@@ -23,6 +24,7 @@ _SHAPES = (_Shape(0.0, 0.0), _Shape(0.6, 0.5), _Shape(1.2, 0.5), _Shape(1.4, 0.0
 _USUAL_SHAPE, _USUAL_RIDGE = _SHAPES[2], 0.7
 _SINGLE_GAIN = 1.3  # for each standard deviation of the column
 _RIDGES = (0.05, 0.3, 2.0, 12.0)
+_TASK_RIDGES = {"regression": (1e-4, 1e-3, 0.007), "survival": (70.0,)}  # numbers may have little noise; times have much
 _TUNING_ROWS, _TUNING_UNITS = 3000, 256
 _LEAST_UNITS, _MOST_UNITS = 512, 1024
 _BLOCK_ROWS = 4096
@@ -95,7 +97,7 @@ def _held_out(
     fold: np.ndarray,
     ridges: tuple[float, ...],
 ) -> np.ndarray:
-    """(ridges, rows, classes) for one inner fold, whose sums are taken off those of all rows."""
+    """(ridges, rows, outputs) for one inner fold, whose sums are taken off those of all rows."""
     gram, moment = (reduce(np.add, parts) - parts[index] for parts in (sums.grams, sums.moments))
     weights = np.array([_solve(gram.copy(), moment, ridge) for ridge in ridges])
     return np.concatenate([_design(training, layer, span, block) @ weights for block in _blocks(fold)], axis=1)
@@ -130,7 +132,8 @@ def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan
 def _trial(training: Training, shape: _Shape) -> tuple[float, float]:
     """The loss and the best ridge of a small network on a sample."""
     sample = training.first(_TUNING_ROWS)
-    return run_here(_tuned(sample, _layer(sample, shape, _TUNING_UNITS), _RIDGES))[:2]
+    ridges = _RIDGES + _TASK_RIDGES.get(sample.target.task, ())
+    return run_here(_tuned(sample, _layer(sample, shape, _TUNING_UNITS), ridges))[:2]
 
 
 def fit(training: Training, settings: Settings) -> Plan[Fit]:
@@ -152,4 +155,4 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return np.vstack([_hidden(arrays, x[block]) @ arrays["output_weights"] for block in _blocks(np.arange(len(x)))])
 
 
-MODEL = Model(fit, outputs)
+MODEL = Model(fit, outputs, TASKS, takes_weights=True)

@@ -1,4 +1,4 @@
-"""The logistic lasso, with its penalty chosen by cross-validation.
+"""The lasso under the target's own likelihood, with its penalty chosen by cross-validation.
 
 It is fitted by coordinate descent along a path of falling penalties (Friedman, Hastie and Tibshirani 2010). All folds
 take each step together, so one pass over the table serves them all, and the path ends once held-out rows stop gaining.
@@ -9,28 +9,27 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from islands.compiled.jit import inline, kernel
 from islands.models.training import Training
 from islands.parallel import halting
 from islands.prepare.problem import Columns
+from islands.targets.target import Target
 
 _ENOUGH_TESTED = 500  # rows; one inner fold with so many is enough to choose the penalty
-_MOST_LOGITS, _ROWS_FOR_ANY_CLASSES = 40_000, 5000  # a dense table is cut to so many rows times classes
+_MOST_LOGITS, _LEAST_ROWS = 40_000, 5000  # a dense table is cut to so many rows times outputs
 _RATIO, _MOST_PENALTIES = 0.75, 30  # of each penalty to the one before
 _PATIENCE, _LEAST_GAIN = 3, 3e-4  # the path ends after so many penalties that lower the held-out log loss by less
 _TOLERANCE = 1e-4  # a fit is done when a Newton step lowers a row's loss by about this or less
 _MOST_STEPS, _MOST_SWEEPS = 12, 8  # Newton steps for a penalty, and sweeps over the columns in each
-_LEAST_CURVATURE = 0.003  # keeps a step short where the classes are nearly split
 _BLOCK_CELLS = 1 << 26  # between two looks for a signal
 
 
 class Lasso(NamedTuple):
-    """The classes' probabilities are softmax(x[:, columns] @ weights + intercepts)."""
+    """The logits are x[:, columns] @ weights + intercepts."""
 
     columns: np.ndarray  # those with a weight, ascending
-    weights: np.ndarray  # (columns, classes)
+    weights: np.ndarray  # (columns, outputs)
     intercepts: np.ndarray
 
 
@@ -82,7 +81,7 @@ def _newton_step(
     penalty: float,
     logits: np.ndarray,
 ) -> tuple[float, float]:
-    """Move one class's `weights` and `logits` to the best of the loss's quadratic model.
+    """Move one output's `weights` and `logits` to the best of the loss's quadratic model.
 
     Returns the intercept's move, and the gain. The columns are centred without being touched: only their sums are.
     """
@@ -119,25 +118,26 @@ def _newton_step(
 
 
 def _descend(
-    columns: Columns, working: dict[int, np.ndarray], fit: Lasso, logits: np.ndarray, truth: np.ndarray, penalty: float
+    columns: Columns, target: Target, working: list[np.ndarray], fit: Lasso, logits: np.ndarray, trains: np.ndarray, penalty: float
 ) -> None:
-    """Bring one fit and its logits to the best for a penalty. `truth` is (classes, rows), and 0 on held-out rows."""
-    trains = truth.sum(axis=0)
+    """Bring one fit and its logits to the best for a penalty. `trains` has the rows' weights, and 0 for held-out ones."""
     for _ in range(_MOST_STEPS):
-        odds, gain = np.exp(np.maximum(logits - logits.max(axis=0), -30)), 0.0
-        for label, places in working.items():
+        gain = 0.0
+        for places, (output, residuals, curvatures) in zip(working, _gradients(target, logits, trains), strict=True):
             halting.check()
-            chances, weights, before = odds[label] / odds.sum(axis=0), fit.weights[places, label], logits[label].copy()
-            residuals = truth[label] - trains * chances
-            curvatures = trains * np.maximum(chances * (1 - chances), _LEAST_CURVATURE)
+            weights = fit.weights[places, output]
             shift, gained = _newton_step(
-                columns, fit.columns[places], weights, residuals, curvatures, penalty * trains.sum(), logits[label]
+                columns, fit.columns[places], weights, residuals, curvatures, penalty * trains.sum(), logits[output]
             )
-            fit.weights[places, label], gain = weights, gain + gained
-            fit.intercepts[label] += shift
-            odds[label] *= np.exp(np.clip(logits[label] - before, -30, 30))
+            fit.weights[places, output], gain = weights, gain + gained
+            fit.intercepts[output] += shift
         if gain < _TOLERANCE * trains.sum():
             return
+
+
+def _gradients(target: Target, logits: np.ndarray, trains: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    for output, residuals, curvatures in target.gradients(logits, trains):
+        yield output, residuals.astype(np.float32, copy=False), curvatures.astype(np.float32, copy=False)
 
 
 def _copied(columns: Columns, fit: Lasso) -> Lasso:
@@ -147,58 +147,61 @@ def _copied(columns: Columns, fit: Lasso) -> Lasso:
 
 
 def path(
-    columns: Columns, allowed: np.ndarray, labels: np.ndarray, classes: int, trains: np.ndarray
+    columns: Columns, allowed: np.ndarray, target: Target, is_training: np.ndarray
 ) -> Iterator[tuple[float, Lasso, np.ndarray]]:
     """Fit the `allowed` columns at each of a row of falling penalties, the first of which leaves no weight.
 
-    `trains` is (fits, rows), and says which rows each fit learns from. Yields the penalty on a row's mean log loss,
-    the first fit, and the logits of all fits as (fits, classes, rows), which the next step overwrites.
+    `is_training` is (fits, rows), and says which rows each fit learns from. Yields the penalty on a row's mean log
+    loss, the first fit, and the logits of all fits as (fits, outputs, rows), which the next step overwrites.
     """
-    truths = (trains[:, None] & (labels == np.arange(classes)[:, None])).astype(np.float32)
-    starts = np.log(truths.sum(axis=2, dtype=float) + 1e-3)
-    fits = [Lasso(allowed.astype(np.int64), np.zeros((len(allowed), classes)), start) for start in starts]
-    logits = np.repeat(starts[:, :, None], len(labels), axis=2).astype(np.float32)
-    free = [1] if classes == 2 else list(range(classes))  # two classes need only their difference
-    cells = len(fits) * len(free) * np.diff(columns.starts)[allowed].sum()
+    trains = (is_training * target.row_weights).astype(np.float32)
+    starts = np.array([target.intercepts(own) for own in trains])
+    fits = [Lasso(allowed.astype(np.int64), np.zeros((len(allowed), len(start))), start) for start in starts]
+    logits = np.repeat(starts[:, :, None], len(target), axis=2).astype(np.float32)
+    cells = len(fits) * target.outputs * np.diff(columns.starts)[allowed].sum()
     blocks, penalty = np.array_split(fits[0].columns, cells // _BLOCK_CELLS + 1), 0.0
     while True:
-        residuals = (truths - trains[:, None] * np.exp(log_softmax(logits, axis=1)))[:, free]
-        residuals = np.ascontiguousarray(residuals / trains.sum(axis=1)[:, None, None], np.float32)
+        residuals = np.array(
+            [
+                left / weights.sum()
+                for own, weights in zip(logits, trains, strict=True)
+                for _, left, _ in _gradients(target, own, weights)
+            ]
+        )
         parts = []
         for block in blocks:
             halting.check()
-            parts.append(_slopes(columns, block, residuals.reshape(-1, len(labels))))
-        slopes = np.hstack(parts).reshape(len(fits), len(free), len(allowed))
+            parts.append(_slopes(columns, block, residuals))
+        slopes = np.hstack(parts).reshape(len(fits), target.outputs, len(allowed))
         penalty = penalty or max(float(slopes.max(initial=0)), 1e-9)
         yield penalty, _copied(columns, fits[0]), logits
         # The strong rule (Tibshirani and others 2012): a column with less slope will hardly get a weight next.
         is_likely = slopes > (2 * _RATIO - 1) * penalty
         penalty *= _RATIO
-        for fit, likely, own, truth in zip(fits, is_likely, logits, truths, strict=True):
-            masks = likely | (fit.weights.T[free] != 0)
-            _descend(columns, dict(zip(free, map(np.flatnonzero, masks), strict=True)), fit, own, truth, penalty)
+        for fit, likely, own, weights in zip(fits, is_likely, logits, trains, strict=True):
+            working = list(map(np.flatnonzero, likely | (fit.weights.T[-target.outputs :] != 0)))
+            _descend(columns, target, working, fit, own, weights, penalty)
 
 
-def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> tuple[Lasso, np.ndarray, np.ndarray]:
-    """The lasso with the least log loss in the inner folds, and the logits and labels of the rows that they held out.
+def fit_lasso(columns: Columns, allowed: np.ndarray, training: Training) -> tuple[Lasso, np.ndarray, Target]:
+    """The lasso with the least log loss in the inner folds, and the logits and target of the rows that they held out.
 
     `columns` take the place of the training's x.
     """
-    classes, most = training.target.count, len(training.x)
-    some = training.first(most if len(columns.blanks) else max(_MOST_LOGITS // classes, _ROWS_FOR_ANY_CLASSES))
-    labels, folds = some.target.labels, some.inner_folds()
-    tests = np.zeros((len(folds), len(labels)), bool)
+    every = training.target.intercepts(training.target.row_weights)
+    some = training.first(len(training.x) if len(columns.blanks) else max(_MOST_LOGITS // len(every), _LEAST_ROWS))
+    target, folds = some.target, some.inner_folds()
+    tests = np.zeros((len(folds), len(target)), bool)
     for test, rows in zip(tests, folds, strict=True):
         test[rows] = True
     tests = tests[:1] if tests[0].sum() >= _ENOUGH_TESTED else tests
-    trains, (fit, row) = np.vstack([np.ones(len(labels), bool), ~tests]), np.nonzero(tests)
-    fits, losses = [], []
-    for _, lasso, logits in islice(path(columns, allowed, labels, classes, trains), _MOST_PENALTIES):
+    trains, (fit, row) = np.vstack([np.ones(len(target), bool), ~tests]), np.nonzero(tests)
+    tested, fits, losses = target[row], [], []
+    for _, lasso, logits in islice(path(columns, allowed, target, trains), _MOST_PENALTIES):
         fits.append((lasso, held_out := logits[fit + 1, :, row]))
-        losses.append(-log_softmax(held_out, axis=1)[np.arange(len(row)), labels[row]].mean())
+        losses.append(np.average(tested.log_losses(held_out), weights=tested.row_weights))
         if len(losses) > _PATIENCE and min(losses[-_PATIENCE:]) > min(losses[:-_PATIENCE]) - _LEAST_GAIN:
             break
     # The first rows need not have the classes' shares of all rows.
-    every, seen = (np.bincount(own.target.labels, minlength=classes) + 1e-3 for own in (training, some))
-    (best, held_out), shift = fits[np.argmin(losses)], np.log(every / seen)
-    return best._replace(intercepts=best.intercepts + shift), held_out + shift, labels[row]
+    (best, held_out), shift = fits[np.argmin(losses)], every - target.intercepts(target.row_weights)
+    return best._replace(intercepts=best.intercepts + shift), held_out + shift, tested

@@ -18,6 +18,8 @@ class Model:
 
     fit: Callable[[Training, Settings], Plan[Fit]]
     outputs: Callable[[Arrays, np.ndarray], np.ndarray]
+    tasks: tuple[str, ...] = ("classification",)
+    takes_weights: bool = False
     takes_raw: bool = False
     is_linear: bool = False
     without_payload: str | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from islands.parallel.plans import Shared
 from islands.prepare.folds import deal
-from islands.targets.classification import Classification
+from islands.targets.target import Target
 
 Arrays = dict[str, np.ndarray]
 _INNER_FOLDS = 5
@@ -18,7 +18,7 @@ class Training(Shared):
     """Rows in a problem's order, so the first ones are a sample, which has more than its share of a rare class."""
 
     x: np.ndarray  # (rows, columns), encoded; or (rows, features), raw, for a model that `takes_raw`
-    target: Classification
+    target: Target
     groups: np.ndarray  # as in a Problem
     seed: int
     text: tuple[int, ...] = ()  # the places of the text features
@@ -35,11 +35,11 @@ class Training(Shared):
 
 
 def in_row_order(folds: list[np.ndarray], parts: list[np.ndarray]) -> np.ndarray:
-    """The folds' outputs, each (..., its rows, classes), as one array."""
+    """The folds' outputs, each (..., its rows, outputs), as one array."""
     return np.concatenate(parts, axis=-2)[..., np.argsort(np.concatenate(folds)), :]
 
 
 class Fit(NamedTuple):
     arrays: Arrays
-    held_out: np.ndarray  # (first rows, classes): outputs for training rows, each from a fit that did not see it
-    are_log_odds: bool = False  # then they need no calibration, and the fit may have seen the rows
+    held_out: np.ndarray  # (first rows, outputs): those for training rows, each from a fit that did not see it
+    is_calibrated: bool = False  # by the target's own likelihood; the fit may then have seen the rows

@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike
 
 from islands.io.table import Table
 from islands.prepare.encoding import EFFECT, LIMIT, MISSING, Encoding, slots
+from islands.targets.numeric import Numeric
+from islands.targets.target import Target
+from islands.targets.tasks import target_of
 
 MOST_LEVELS = 32  # with more, only levels of at least _COMMON_SHARE of the rows keep a column of their own
 _COMMON_SHARE = 0.05
@@ -21,11 +24,12 @@ def parts_of(table: Table, rows: np.ndarray) -> np.ndarray:
     return (units * _GOLDEN % 1 * _PARTS).astype(np.intp) + 1
 
 
-def _outcomes(table: Table, rows: np.ndarray) -> list[np.ndarray]:
-    """What gets an effect: being in the positive one of two classes, or else in each of the commonest classes."""
-    labels = table.labels[rows]
-    common = np.sort(np.argsort(-np.bincount(labels), kind="stable")[:MOST_LEVELS])
-    return [labels == label for label in ([table.positive] if len(table.classes) == 2 else common)]
+def _outcomes(target: Target) -> list[np.ndarray]:
+    """What gets an effect: a number, being in the positive one of two classes, or being in each of the commonest."""
+    if isinstance(target, Numeric):
+        return [target.values[:, 0] * target.weights]
+    common = np.sort(np.argsort(-np.bincount(target.labels), kind="stable")[:MOST_LEVELS])
+    return [target.labels == label for label in ([target.positive] if target.count == 2 else common)]
 
 
 def _effects(cells: np.ndarray, width: int, outcome: np.ndarray) -> np.ndarray:
@@ -60,7 +64,7 @@ def encode_categories(table: Table, rows: np.ndarray, feature: int, codes: np.nd
     if not has_effects:
         return columns
     cells = parts_of(table, rows) * width + own
-    learnt = np.array([_effects(cells, width, outcome) for outcome in _outcomes(table, rows)])
+    learnt = np.array([_effects(cells, width, outcome) for outcome in _outcomes(target_of(table, rows=rows))])
     learnt[..., common] = 0  # beside a level's own column, the differences between the parts would give labels away
     values = learnt.reshape(len(learnt), -1)[:, cells]
     scale = math.sqrt(values.var(axis=1).sum()) or 1.0

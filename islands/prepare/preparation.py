@@ -11,6 +11,7 @@ from islands.prepare.encoding import EFFECT, MISSING, Encoding
 from islands.prepare.problem import Columns
 from islands.prepare.scaling import summarise
 from islands.settings import DataSettings
+from islands.targets.tasks import target_of
 
 _CHUNK_CELLS = 1 << 16
 _TELLING = 0.001  # being missing gets a column if its link with the outcome has a p-value below this
@@ -38,9 +39,9 @@ def _chunks(count: int, rows: int) -> list[np.ndarray]:
     return [np.arange(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def _summaries(table: Table, rows: np.ndarray, curves: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _summaries(table: Table, rows: np.ndarray, labels: np.ndarray, curves: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`summarise` of every feature, and `missing_by_class`."""
-    features, labels = len(table.names), table.labels[rows]
+    features = len(table.names)
     if sparse.issparse(table.values):
         part = sparse.csc_array(table.values[rows])
         order = np.lexsort((part.data, np.repeat(np.arange(features), np.diff(part.indptr))))
@@ -61,11 +62,12 @@ def _summaries(table: Table, rows: np.ndarray, curves: bool) -> tuple[np.ndarray
 def learn_encoding(table: Table, rows: np.ndarray, settings: DataSettings = _DEFAULTS) -> Encoding:
     """Each feature's columns depend on that feature, the labels and the groups alone."""
     rows = np.sort(rows)
-    summary, gappy, missing = _summaries(table, rows, settings.curves)
+    labels = target_of(table, rows=rows).labels
+    summary, gappy, missing = _summaries(table, rows, labels, settings.curves)
     is_number, is_constant = np.ones(len(table.names), bool), summary[0] == summary[1]
     is_number[list(table.levels)] = False
     shares = missing.sum(axis=0) / len(rows)
-    telling = is_constant[gappy] | (p_values(missing, table.labels[rows]) < _TELLING)
+    telling = is_constant[gappy] | (p_values(missing, labels) < _TELLING)
     telling &= is_number[gappy] & settings.missingness
     flagged, shares = gappy[telling], shares[telling]
     is_number[flagged[is_constant[flagged]]] = False  # one value or none: being missing is all that varies

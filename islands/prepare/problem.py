@@ -28,6 +28,12 @@ class Problem(Shared):
     target: Target
     groups: np.ndarray  # (rows,): validation leaves rows of one number out together; empty if they are independent
     relevance: np.ndarray  # (features,), from 0 to 1
+    unexplained: Target | None = None  # what the covariates leave of the outcome, if there are any
+
+    @property
+    def adjusted(self) -> Target:
+        """For whatever judges a feature without the covariates beside it."""
+        return self.target if self.unexplained is None else self.unexplained
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Relevance: how much each feature says about the class, alone and together with others."""
+"""Relevance: how much each feature says about the outcome, alone and together with others."""
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from islands.parallel.plans import Plan, call
 from islands.prepare.problem import Columns, Problem, columns_of, gather
 from islands.prepare.sampling import mixed_rows
 from islands.prepare.trees import importances
+from islands.targets.numeric import Numeric
+from islands.targets.target import Target
 
 _TREE_CELLS = 8_000_000  # the trees see at most so many cells
 _TREE_ROWS = 600  # drawn for each tree
@@ -17,30 +19,41 @@ _LAST_FOREST = 15  # columns
 
 
 @kernel
-def explained(columns: Columns, labels: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
-    """The share of each column's variance that lies between the classes. An F-test ranks by it."""
-    sparse, sizes = len(columns.blanks) > 0, np.zeros(len(class_weights))
-    for label in labels:
-        sizes[label] += class_weights[label]
+def explained(columns: Columns, labels: np.ndarray, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The share of each column's variance that lies between the classes, or that goes with any centred `values`."""
+    sparse, sizes, spread = len(columns.blanks) > 0, np.zeros(labels.max() + 1), 0.0
+    for row, label in enumerate(labels):
+        sizes[label] += weights[row]
+        spread += weights[row] * values[row] ** 2 if len(values) else 0.0
     shares, sums, weight = np.zeros(len(columns.starts) - 1), np.zeros(len(sizes)), sizes.sum()
     for column in range(len(shares)):
         start = columns.starts[column]
         origin = columns.blanks[column] if sparse else columns.values[start]
-        sums[:] = squares = 0.0
+        sums[:] = squares = product = 0.0
         for cell in range(start, columns.starts[column + 1]):
-            label, value = labels[columns.rows[cell] if sparse else cell - start], columns.values[cell] - origin
-            sums[label] += class_weights[label] * value
-            squares += class_weights[label] * value * value
+            row, value = columns.rows[cell] if sparse else cell - start, columns.values[cell] - origin
+            sums[labels[row]] += weights[row] * value
+            squares += weights[row] * value * value
+            product += weights[row] * value * values[row] if len(values) else 0.0
         common, between = sums.sum() ** 2 / weight, 0.0
         for label in range(len(sizes)):
             between += sums[label] ** 2 / sizes[label] if sizes[label] else 0.0
-        shares[column] = max(between - common, 0.0) / (squares - common) if squares > common else np.nan
+        part = product**2 / max(spread, 1e-300) if len(values) else max(between - common, 0.0)
+        shares[column] = part / (squares - common) if squares > common else np.nan
     return shares
 
 
-def f_test(columns: Columns, labels: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+def _numbers(target: Target, weights: np.ndarray) -> np.ndarray:
+    """The centred values of a target that has no real classes, or else none."""
+    if not isinstance(target, Numeric):
+        return np.empty(0)
+    return target.values[:, 0] - np.average(target.values[:, 0], weights=weights)
+
+
+def f_test(columns: Columns, target: Target, weights: np.ndarray) -> np.ndarray:
     """Each feature's best column's explained share; NaN for a constant feature."""
-    return np.fmax.reduceat(explained(columns, labels, class_weights), columns.of_feature[:-1])
+    shares = explained(columns, target.labels, weights, _numbers(target, weights))
+    return np.fmax.reduceat(shares, columns.of_feature[:-1])
 
 
 def _tree_importance(problem: Problem, features: np.ndarray, seed: int) -> np.ndarray:
@@ -48,23 +61,23 @@ def _tree_importance(problem: Problem, features: np.ndarray, seed: int) -> np.nd
 
     `features` come best first; on a large table the last are left out, and get 0.
     """
-    columns, target = problem.columns, problem.target
+    columns, target = problem.columns, problem.adjusted
     rows = min(len(target), max(2000, _TREE_CELLS // (2 * len(features))), 20_000)
     # Each tree draws a rare class as often as the first rows have it.
-    labels, first = target.classes.labels[:rows], slice(mixed_rows(target.counts))
-    class_weights = target.sample(first).classes.weights
-    ends = np.cumsum((target.sampling_weights(slice(rows)) / target.sampling_weights(first))[np.sort(labels)])
+    labels, values = target.labels[:rows], _numbers(target, target.weights)[:rows]
+    class_weights = target.classes.weights * target.sampling_weights(slice(mixed_rows(target.counts)))
+    by_class = np.argsort(labels, kind="stable").astype(np.uint32)
+    ends = np.cumsum((target.sample(slice(rows)).weights / class_weights[labels])[by_class])
     wanted, firsts = columns_of(columns, features)
     x = gather(columns, wanted[: _TREE_CELLS // rows], 0, rows)
     scores, kept, sample = np.zeros(len(wanted)), np.arange(len(x)), min(rows, _TREE_ROWS)
-    by_class = np.argsort(labels, kind="stable").astype(np.uint32)
     generator, random = np.random.default_rng(seed), stream(seed)
     while True:
         halting.check()
         tries = max(2, round(1.5 * len(kept) ** 0.5))
         trees = int(np.clip(_FOREST_WORK / (sample * tries), 30, 500))
         samples = by_class[np.searchsorted(ends, np.sort(generator.random((trees, sample))) * ends[-1])]
-        found = importances(x, kept, labels, class_weights, samples, tries, random)
+        found = importances(x, kept, labels, class_weights, values, samples, tries, random)
         scores[kept] += found / max(found.sum(), 1e-300)
         if len(kept) <= _LAST_FOREST:
             return np.add.reduceat(scores, firsts)

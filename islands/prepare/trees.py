@@ -28,6 +28,20 @@ def _gain(values: np.ndarray, cut: float, node: np.ndarray, counts: np.ndarray, 
 
 
 @inline
+def _numeric_gain(values: np.ndarray, cut: float, node: np.ndarray, outcome: np.ndarray, weights: np.ndarray) -> float:
+    """As `_gain`, in the weighted squared error of an outcome that is a number."""
+    ours = total = ours_sum = total_sum = 0.0
+    for row in node:
+        weight = weights[row]
+        own = weight * (values[row] <= cut)
+        ours, ours_sum = ours + own, ours_sum + own * outcome[row]
+        total, total_sum = total + weight, total_sum + weight * outcome[row]
+    if ours == 0 or ours == total:
+        return -1.0
+    return (ours_sum - total_sum * ours / total) ** 2 * total / (ours * (total - ours))
+
+
+@inline
 def _random_cut(values: np.ndarray, node: np.ndarray, random: np.ndarray) -> np.float32:
     """A point between two different values of the node, if it has two."""
     one = other = values[node[below(random, len(node))]]
@@ -58,12 +72,16 @@ def importances(
     columns: np.ndarray,
     labels: np.ndarray,
     class_weights: np.ndarray,
+    outcome: np.ndarray,
     samples: np.ndarray,
     tries: int,
     random: np.ndarray,
 ) -> np.ndarray:
-    """Of these columns of x (columns, rows). Each row of `samples` is a tree's root; a node tries `tries` splits."""
-    size = samples.shape[1]
+    """Of these columns of x (columns, rows). Each row of `samples` is a tree's root; a node tries `tries` splits.
+
+    With an `outcome` of numbers, the splits predict it, and the classes are its bands.
+    """
+    size, weights = samples.shape[1], class_weights[labels]
     found, counts = np.zeros(len(columns)), np.empty(len(class_weights), np.int64)
     spare, ends = np.empty(size, samples.dtype), np.empty(size + 1, np.int64)
     for rows in samples:
@@ -77,7 +95,10 @@ def importances(
                 for _ in range(tries):
                     column = below(random, len(columns))
                     cut = _random_cut(x[columns[column]], node, random)
-                    gain = _gain(x[columns[column]], cut, node, counts, class_weights)
+                    if len(outcome):
+                        gain = _numeric_gain(x[columns[column]], cut, node, outcome, weights)
+                    else:
+                        gain = _gain(x[columns[column]], cut, node, counts, class_weights)
                     if gain > best:
                         best, best_column, best_cut = gain, column, cut
             if best_column < 0:

@@ -23,11 +23,8 @@ class Autosave:
     def __init__(self, state: StudyState, executor: Executor, path: Path, started: float) -> None:
         self._state, self._executor, self._path, self._started = state, executor, path, started
         self._earlier, self._due = (state.elapsed, state.cpu_seconds, state.core_seconds), 0.0
-        self._saved = self._work_done()
+        self._saved = self._state.steps
         self.has_gained = False
-
-    def _work_done(self) -> int:
-        return sum(run.search.epoch + len(run.pieces.keys() - {"relevance"}) for run in self._state.runs)
 
     @property
     def _can_save(self) -> bool:
@@ -36,7 +33,7 @@ class Autosave:
     @property
     def has_news(self) -> bool:
         """Whether this start has gained anything that can be saved."""
-        return self.has_gained or (self._can_save and self._work_done() > self._saved)
+        return self.has_gained or (self._can_save and self._state.steps > self._saved)
 
     def save(self, status: str) -> Result:
         elapsed, cpu_seconds, core_seconds = self._earlier
@@ -49,7 +46,7 @@ class Autosave:
 
     def tick(self) -> None:
         now = time.monotonic()
-        if now >= self._due and self._can_save and (done := self._work_done()) > self._saved:
+        if now >= self._due and self._can_save and (done := self._state.steps) > self._saved:
             self.save("running")
             self._saved, self.has_gained = done, True
             self._due = time.monotonic() + checkpoint_gap(now - self._started, time.monotonic() - now)

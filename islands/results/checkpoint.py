@@ -87,7 +87,7 @@ def _prices_digest(study: Study) -> str:
     return hashlib.sha256(np.array(study.constraints.prices, "<f8").tobytes()).hexdigest()
 
 
-def save(study: Study, runs: list[Run]) -> Tree:
+def save(study: Study, runs: list[Run], shuffled_gains: np.ndarray) -> Tree:
     searches, trees = [run.search for run in runs], dict[tuple[int, int], Tree]()
     for number, (run, search) in enumerate(zip(runs, searches, strict=True)):
         trees[number, _NO_ISLAND] = {"notices": search.notices, "pieces": run.pieces}
@@ -103,6 +103,7 @@ def save(study: Study, runs: list[Run]) -> Tree:
             "prices_digest": _prices_digest(study),
             "is_finished": np.array([run.is_finished for run in runs]),
             "fronts": as_columns(Point, [search.front for search in searches]),
+            "shuffled_gains": shuffled_gains,
             "arrays": _packed(trees),
         },
     }
@@ -137,6 +138,7 @@ def _check_job(tree: Tree, job: dict[str, Any], can_go_on: bool) -> None:
     then, now = flatten(json.loads(tree["job"])), flatten(job)
     # A budget may be anything that would have let the searches get as far as they have.
     least = {"budget.epochs": tree["searches"]["epoch"].max(), "budget.patience": then["budget.patience"] or np.inf}
+    least["evaluate.permutations"] = 0
     changes = [
         f"{key} was {json.dumps(old)}, and is now {json.dumps(now[key])}"
         for key, old in then.items()
@@ -155,7 +157,7 @@ def _data_change(tree: Tree, table: Table) -> str:
         ("number of features", len(names), len(table.names)),
         *((f"feature {place}", *pair) for place, pair in enumerate(zip(names, table.names, strict=False), 1)),
         ("list of classes", data["classes"].tolist(), table.classes),
-        ("count of each class", data["class_counts"].tolist(), np.bincount(table.labels).tolist()),
+        ("count of each class", data["class_counts"].tolist(), np.bincount(table.labels)[: len(table.classes)].tolist()),
     ]
     changes = (f"its {fact} was {old!r}, and is now {new!r}" for fact, old, new in facts if old != new)
     return next(changes, "its values, its labels or the order of its rows differ")
@@ -181,10 +183,14 @@ def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
     return True
 
 
-def resume(tree: Tree, study: Study, count: int) -> list[Run]:
-    """The `count` runs that the tree holds, if the job and the data are still the same."""
+def resume(tree: Tree, study: Study, count: int, gains: np.ndarray) -> tuple[list[Run], np.ndarray]:
+    """The `count` runs that the tree holds, and `gains` with those that it holds, if job and data are still the same."""
     _check_job(tree, study.settings.model_dump(mode="json"), can_go_on=True)
     _check_data(tree, study.table)
     if tree["checkpoint"]["prices_digest"] != _prices_digest(study):
         raise InputError(f"Cannot resume: the prices in data.costs have changed. {_ADVICE}")
-    return _runs(tree, study, count)
+    then, now = json.loads(tree["job"])["budget"], study.settings.budget
+    if (then["epochs"], then["patience"]) == (now.epochs, now.patience):  # or the permutations would search less
+        saved = tree["checkpoint"]["shuffled_gains"][: len(gains)]
+        gains[: len(saved)] = saved
+    return _runs(tree, study, count), gains

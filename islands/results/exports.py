@@ -22,7 +22,7 @@ def export(result: Tables, form: str) -> str:
     if form not in _FORMS:
         raise InputError(f"There is no export as {form!r}. {suggest(form, ['csv', *_FORMS])}")
     predictor = result.predictor
-    if (model := predictor.classifier.model) not in _FORMS[form]:
+    if (model := predictor.fitted.model) not in _FORMS[form]:
         jobs = ", or with ".join(
             "model=program, referee=program and gpp islands" if name == "program" else f"model={name}"
             for name in _FORMS[form]

@@ -37,10 +37,15 @@ class Tables:
         self.model: str | None = tree["model"]["model"] if "model" in tree else None  # the kind that was fitted
         self.exact = bool(tree["searches"]["exact"][0])
         self.digest: str = data["digest"]
+        self.task: str = data["task"]
         self.target: str = data["target"]
+        self.time: str | None = data["time"] or None  # the column of follow-up times
+        self.horizons: list[float] = data["horizons"].tolist()  # the times at which survival is reported
+        self.quartiles: list[float] = data["quartiles"].tolist()  # of the numbers or times, from the least to the most
+        self.covariates: list[str] = tree["features"]["name"][data["covariates"]].tolist()
         self.shape: tuple[int, int] = (data["samples"], data["features"])
         self.classes: dict[str, int] = dict(zip(data["classes"], data["class_counts"].tolist(), strict=True))
-        self.positive: str = data["classes"][data["positive"]]
+        self.positive: str = data["classes"][data["positive"]] if self.classes else ""
         self.notes: list[str] = data["notes"].tolist()
         self.selected: list[str] = tree["features"]["name"][tree["selected"]["feature"]].tolist()
         self.beats_chance = bool(self.selected and ("model" not in tree or tree["model"]["slope"] > 0))
@@ -51,14 +56,21 @@ class Tables:
 
     def _frame(self, name: str, parent: Tree | None = None) -> pd.DataFrame:
         names, columns = self._tree["features"]["name"], {}
+        classes = ("label", "prediction") if self.task == "classification" else ()
         for key, column in (parent or self._tree).get(name, {}).items():
             if isinstance(column, dict):
                 columns[key] = [names[subset].tolist() for subset in unragged(column)]
             elif column.ndim == 2:
                 columns |= {f"{key}_{label}": part for label, part in zip(self.classes, column.T, strict=True)}
             else:
-                columns[key] = self._tree["data"]["classes"][column] if key in ("label", "prediction") else column
+                columns[key] = self._tree["data"]["classes"][column] if key in classes else column
         return pd.DataFrame(columns)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the model takes: the selected features and the covariates, in the table's order."""
+        features = np.union1d(self._tree["selected"]["feature"], self._tree["data"]["covariates"]).astype(int)
+        return self._tree["features"]["name"][features].tolist()
 
     @property
     def front(self) -> pd.DataFrame:
@@ -148,6 +160,16 @@ class Tables:
         return self._frame("estimates")
 
     @property
+    def gains(self) -> pd.DataFrame:
+        """How much better each held-out figure is than with the covariates alone, with a 95% interval."""
+        return self._frame("gains")
+
+    @property
+    def permutations(self) -> dict[str, Any]:
+        """The fall in a held-out row's loss from that without features: as `observed`, and each permutation's `gain`."""
+        return self._tree.get("permutations", {})
+
+    @property
     def scores(self) -> pd.DataFrame:
         """The held-out figures in each fold."""
         return self._frame("scores")
@@ -178,7 +200,7 @@ class Tables:
         levels, special = self._levels(), {NUMERIC: "", MISSING: "(missing)"}
         rows = [
             (
-                self.selected[place],
+                self.inputs[place],
                 levels[place][level] if level >= 0 else special.get(level, f"(effect {EFFECT - level + 1})"),
             )
             for place, level in zip(model["encoding"]["feature"], model["encoding"]["level"], strict=True)
@@ -246,7 +268,7 @@ class Tables:
 
     @property
     def predictor(self) -> "Predictor":
-        from islands.models.classifier import Classifier
+        from islands.models.fitted import Fitted
         from islands.models.predictor import Predictor
         from islands.models.profile import Profile
 
@@ -254,7 +276,6 @@ class Tables:
             raise InputError(
                 f"{self.path} has no model yet, as its first search is not over. Let it run, or resume it."
             )
-        classifier = Classifier(*(model[name] for name in ("model", "arrays", "slope", "offsets", "thresholds")))
         encoding, reading = Encoding.restored(model["encoding"]), Reading.restored(model["reading"])
-        profile = Profile(model["class_means"], sum(self.classes.values()), model.get("class_variances"))
-        return Predictor(self.selected, self._levels(), encoding, classifier, reading, profile)
+        profile = Profile(model["class_means"], self.shape[0], model.get("class_variances"))
+        return Predictor(self.inputs, self._levels(), encoding, Fitted.restored(model, self.task), reading, profile)

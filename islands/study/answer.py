@@ -7,7 +7,7 @@ import numpy as np
 from islands.archipelago.roster import roster
 from islands.io.table import Table
 from islands.methods import kinds
-from islands.models.classifier import Classifier
+from islands.models.fitted import Fitted
 from islands.models.predictor import Predictor
 from islands.models.profile import Profile
 from islands.prepare import copies
@@ -17,17 +17,20 @@ from islands.search.front import Point
 from islands.study.assessment import Piece, encoded
 from islands.study.preparation import Fold
 from islands.study.study import Study
+from islands.targets.numeric import Numeric
 
 _GRID_ROWS, _FEWEST_IN_CELL = 20_000, 5
 
 
 def _outcome_grid(fold: Fold, pair: np.ndarray) -> np.ndarray:
-    """(classes, thirds, thirds): each class's share of the rows in each cell, or NaN where they are too few to show."""
+    """(outputs, thirds, thirds): in each cell, each class's share or the mean value; NaN where the rows are too few."""
     rows = min(len(fold.rows), _GRID_ROWS)
-    x, (labels, weights) = (encoded(fold, pair[[at]], rows)[:, 0] for at in (0, 1)), fold.search.problem.target.classes
+    x, target = (encoded(fold, pair[[at]], rows)[:, 0] for at in (0, 1)), fold.problem.target[:rows]
     first, second = (np.searchsorted(np.quantile(own, [1 / 3, 2 / 3]), own) for own in x)
-    counts = np.bincount((labels[:rows] * 3 + first) * 3 + second, minlength=9 * len(weights)).reshape(-1, 3, 3)
-    return counts / np.where(counts.sum(axis=0) >= _FEWEST_IN_CELL, counts.sum(axis=0), np.nan)
+    cells, weights = first * 3 + second, target.weights / target.classes.weights[target.labels]
+    values = target.values if isinstance(target, Numeric) else target.values > 0
+    totals = np.where(np.bincount(cells, minlength=9) >= _FEWEST_IN_CELL, np.bincount(cells, weights, 9), np.nan)
+    return np.array([np.bincount(cells, weights * own, 9) / totals for own in values.T]).reshape(-1, 3, 3)
 
 
 def relevance(study: Study, fold: Fold) -> Piece:
@@ -35,14 +38,14 @@ def relevance(study: Study, fold: Fold) -> Piece:
     found, is_text = fold.discoveries, np.isin(fold.discoveries.interactions, list(study.table.levels)).any(axis=1)
     pairs = found.interactions[(found.interactions[:, 2] < 0) & ~is_text, :2]
     picture = {"pair": pairs[0], "shares": _outcome_grid(fold, pairs[0])} if len(pairs) else {}
-    return {"values": fold.search.problem.relevance, "discoveries": asdict(found), "picture": picture}
+    return {"values": fold.problem.relevance, "discoveries": asdict(found), "picture": picture}
 
 
 def model(fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
-    x, (labels, weights) = encoded(fold, features, len(fold.rows)), fold.search.problem.target.classes
+    x, (labels, weights) = encoded(fold, features, len(fold.rows)), fold.problem.target.classes
     profile = Profile.of(x, labels, len(weights))
     return {
-        "classifier": asdict(predictor.classifier),
+        "fitted": predictor.fitted.stored(),
         "encoding": predictor.encoding.stored(),
         "class_means": profile.means,
         "class_variances": profile.variances,
@@ -51,14 +54,15 @@ def model(fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
 
 def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predictor:
     """From the piece that `model` gives."""
-    predictor = Predictor.on(table, subset, Encoding.restored(piece["encoding"]), Classifier(**piece["classifier"]))
+    fitted = Fitted.restored(piece["fitted"], table.task)
+    predictor = Predictor.on(table, subset, Encoding.restored(piece["encoding"]), fitted)
     return replace(predictor, profile=Profile(piece["class_means"], len(table.labels), piece["class_variances"]))
 
 
 def stand_ins(fold: Fold, features: np.ndarray) -> Piece:
     """As pairs of a chosen feature's place and a feature that could replace it."""
     found = copies.stand_ins(
-        fold.search.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
+        fold.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
     )
     return {"place": np.repeat(np.arange(len(found)), list(map(len, found))), "feature": np.concatenate(found)}
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.compiled.randomness import derive
-from islands.models.classifier import train
+from islands.models.fitted import train
 from islands.models.model import model_named
 from islands.models.predictor import Predictor
 from islands.models.training import Training
@@ -13,9 +12,8 @@ from islands.parallel import halting
 from islands.parallel.plans import Plan, call
 from islands.prepare.preparation import dense, pooled
 from islands.prepare.problem import columns_of, gather
-from islands.study.preparation import Fold
+from islands.study.preparation import Encoded
 from islands.study.study import Study
-from islands.targets.classification import Classification
 from islands.targets.target import Guess, Target
 
 Piece = dict[str, Any]  # a finished piece of work: arrays, numbers and texts, and dicts of them
@@ -30,24 +28,18 @@ def guess_in(piece: Piece) -> Guess:
     return piece["prediction"], piece["probability"]
 
 
-def encoded(fold: Fold, features: np.ndarray, rows: int) -> np.ndarray:
+def encoded(fold: Encoded, features: np.ndarray, rows: int) -> np.ndarray:
     """(rows, columns): some features on the fold's first training rows."""
-    columns = fold.search.problem.columns
+    columns = fold.problem.columns
     return gather(columns, columns_of(columns, features)[0], 0, rows).T
 
 
-def classes_of(target: Target) -> Classification:
-    assert isinstance(target, Classification), "every model is a classifier"
-    return target
-
-
-def training_on(fold: Fold, x: np.ndarray, text: tuple[int, ...] = (), payload: tuple[int, ...] = ()) -> Training:
-    problem, seed = fold.search.problem, derive(fold.search.settings.seed, fold.search.fold, "model")
-    return Training(x, classes_of(problem.target), problem.groups, seed, text, payload)
+def training_on(fold: Encoded, x: np.ndarray, text: tuple[int, ...] = (), payload: tuple[int, ...] = ()) -> Training:
+    return Training(x, fold.problem.target.for_models(), fold.problem.groups, fold.seed, text, payload)
 
 
 def fit_predictor(
-    study: Study, fold: Fold, subset: tuple[int, ...], name: str, payload: tuple[int, ...] = ()
+    study: Study, fold: Encoded, subset: tuple[int, ...], name: str, payload: tuple[int, ...] = ()
 ) -> Plan[Predictor]:
     table, features = study.table, np.array(subset, int)
     name = "linear" if not subset else name if payload else model_named(name).without_payload or name
@@ -56,15 +48,15 @@ def fit_predictor(
         x = pooled(table, fold.rows, features, fold.encoding)
     else:
         x = encoded(fold, features, len(fold.rows))
-    classifier = yield from train(training_on(fold, x, text, payload), study.settings, name)
-    return Predictor.on(table, subset, fold.encoding.of(features), classifier)
+    fitted = yield from train(training_on(fold, x, text, payload), study.settings, name)
+    return Predictor.on(table, subset, fold.encoding.of(features), fitted)
 
 
 def _importance(predictor: Predictor, known: np.ndarray, values: np.ndarray, target: Target) -> np.ndarray:
     """The rise in held-out loss when a feature is withheld, and filled in from the others by least squares."""
-    x, takes_raw = predictor.inputs(values), model_named(predictor.classifier.model).takes_raw
+    x, takes_raw = predictor.inputs(values), model_named(predictor.fitted.model).takes_raw
     precision = np.linalg.inv(known.T @ known + np.eye(known.shape[1]))
-    rises = np.full(values.shape[1], -target.loss(predictor.classifier(x)))
+    rises = np.full(values.shape[1], -target.loss(predictor.fitted(x)))
     for place in range(len(rises)):
         halting.check()
         own, filled = predictor.encoding.feature == place, x.copy()
@@ -72,30 +64,30 @@ def _importance(predictor: Predictor, known: np.ndarray, values: np.ndarray, tar
             filled[:, place] = np.nan
         else:
             filled[:, own] -= x @ precision[:, own] @ np.linalg.inv(precision[np.ix_(own, own)])
-        rises[place] += target.loss(predictor.classifier(filled))
+        rises[place] += target.loss(predictor.fitted(filled))
     return rises
 
 
 def _importance_on(
-    study: Study, fold: Fold, predictor: Predictor, features: np.ndarray, test: np.ndarray
+    study: Study, fold: Encoded, predictor: Predictor, features: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
     some, known = (
         test[:: len(test) // _IMPORTANCE_ROWS + 1],
         encoded(fold, features, min(len(fold.rows), _IMPORTANCE_ROWS)),
     )
-    target = study.target[some].weighted_like(fold.search.problem.target)
+    target = study.target[some].weighted_like(fold.problem.target)
     return _importance(predictor, known.astype(float), dense(study.table, some, features), target)
 
 
 def predict(study: Study, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Piece:
     """With the model's own figures, such as the share of rows that it defers."""
-    values, classifier = dense(study.table, test, features), predictor.classifier
-    labels = study.target[test].classes.labels
-    figures = model_named(classifier.model).figures(classifier.arrays, predictor.inputs(values), labels)
+    values, fitted = dense(study.table, test, features), predictor.fitted
+    labels = study.table.labels[test]
+    figures = model_named(fitted.model).figures(fitted.arrays, predictor.inputs(values), labels)
     return as_piece(predictor(values)) | {"figures": figures}
 
 
-def assess(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Plan[Piece]:
+def assess(study: Study, fold: Encoded, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Plan[Piece]:
     piece, importance = yield [
         call(predict, study, predictor, features, test),
         call(_importance_on, study, fold, predictor, features, test),

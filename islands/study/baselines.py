@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
-from islands.models.calibration import base_guess, thresholds
-from islands.models.classifier import Classifier, train
+from islands.models.fitted import CALIBRATIONS, Fitted, featureless, train
 from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
 from islands.prepare.preparation import dense, encode_columns
 from islands.prepare.problem import Columns
+from islands.settings import SelectSettings
 from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, predict, training_on
 from islands.study.preparation import Fold
 from islands.study.study import Study
 
 NAMES = ("lasso", "all_features", "f_test", "majority")
+COVARIATES = "covariates"  # one more, where the job has any
 _MOST_COLUMNS = 300  # the all-features baseline sees a wider table through so many principal components
 _BASIS_ROWS = 1500  # from which the components are found
 _BLOCK_WORK = 5e9  # multiply-adds in one task
@@ -42,7 +42,7 @@ def _matrix(columns: Columns, rows: int) -> Any:
 
 def _products(study: Study, fold: Fold, rows: slice | np.ndarray, components: _Components | None) -> np.ndarray:
     """Of the basis rows with a run of the training rows, or with some rows of the table; or else their components."""
-    x = _matrix(fold.search.problem.columns, len(fold.rows))
+    x = _matrix(fold.problem.columns, len(fold.rows))
     if isinstance(rows, slice):
         block = x[rows]
     else:
@@ -73,7 +73,7 @@ def _components(blocks: list[np.ndarray]) -> tuple[_Components, np.ndarray]:
 def _reduced(study: Study, fold: Fold, test: np.ndarray) -> Plan[tuple[np.ndarray, np.ndarray]]:
     """The training rows' and the test rows' principal components."""
     rows, basis = len(fold.rows), min(len(fold.rows), _BASIS_ROWS)
-    step = int(np.clip(_BLOCK_WORK / (basis * (len(fold.search.problem.columns.values) / rows + 1)), 64, 4096))
+    step = int(np.clip(_BLOCK_WORK / (basis * (len(fold.problem.columns.values) / rows + 1)), 64, 4096))
 
     def tasks(blocks: list[Any], components: _Components | None) -> list[Task]:
         return [Task(_products, (study, fold, block, components)) for block in blocks]
@@ -100,22 +100,21 @@ def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
             encoded(fold, features, len(fold.rows)),
             (yield from call(_test_rows, study, fold, features, test)),
         )
-    classifier = yield from train(training_on(fold, x), study.settings, "elm")
-    return as_piece((yield from call(Classifier.__call__, classifier, held_out)))
+    fitted = yield from train(training_on(fold, x), study.settings, "elm")
+    return as_piece((yield from call(Fitted.__call__, fitted, held_out)))
 
 
 def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     training, owners = training_on(fold, np.empty((len(fold.rows), 0))), fold.encoding.feature
-    allowed = np.flatnonzero(np.isin(owners, fold.allowed))
-    lasso, held_out, labels = fit_lasso(fold.search.problem.columns, allowed, training)
+    allowed, target, select = np.flatnonzero(np.isin(owners, fold.allowed)), training.target, study.settings.select
+    lasso, held_out, tested = fit_lasso(fold.problem.columns, allowed, training)
     if len(lasso.columns) == 0:  # or rounding would decide between the classes
-        return as_piece(base_guess(training.target, study.settings.select, len(test)))
+        return as_piece(featureless(target, select).blind_guess(len(test)))
     logits = np.tile(lasso.intercepts, (len(test), 1))
     for part in np.array_split(np.arange(len(lasso.columns)), len(lasso.columns) * len(test) // _BLOCK_CELLS + 1):
         columns = lasso.columns[part]
         logits += fold.encoding.cells(dense(study.table, test, owners[columns]).T, columns).T @ lasso.weights[part]
-    cuts = thresholds(held_out, labels, training.target, study.settings.select)
-    return as_piece((np.argmax(logits - cuts, axis=1), softmax(logits, axis=1)))
+    return as_piece(CALIBRATIONS[target.task].unscaled(held_out, tested, target, select).guess(logits))
 
 
 def _f_test(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> Plan[Piece]:
@@ -125,7 +124,7 @@ def _f_test(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -
 
 
 def _majority(fold: Fold, rows: int) -> Piece:
-    return as_piece(fold.search.problem.target.baseline(rows))
+    return as_piece(featureless(fold.problem.target, SelectSettings()).blind_guess(rows))
 
 
 def plans(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> dict[str, Plan[Piece]]:
@@ -136,4 +135,5 @@ def plans(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> 
         _f_test(study, fold, size, model, test),
         call(_majority, fold, len(test)),
     )
-    return dict(zip(NAMES, own, strict=True))
+    known = len(study.table.covariates)  # they come first among the F-test's features
+    return ({COVARIATES: _f_test(study, fold, known, model, test)} if known else {}) | dict(zip(NAMES, own, strict=True))

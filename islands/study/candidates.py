@@ -38,24 +38,24 @@ def budgets_of(search: Search, front: list[Point]) -> list[float]:
     added, most = [0], search.space.most - included
     while added[-1] < most:
         added.append(min(max(added[-1] + 1, int(added[-1] * _SIZE_RATIO)), most))
-    return [included + count for count in added[1:]]
+    return [_point(search, []).cost + count for count in added[1:]]
 
 
 def _by_front(front: list[Point]) -> list[int]:
-    """A feature counts most where it is one of few."""
+    """A feature counts most where it is one of few. Without prices, a point's cost is its size less the covariates."""
     weights = Counter[int]()
     for point in front:
-        weights.update(dict.fromkeys(point.subset, 1 / len(point.subset) ** 2))
+        weights.update(dict.fromkeys(point.subset, 1 / max(point.cost, 1) ** 2))
     return [feature for feature, _ in weights.most_common()]
 
 
 def _by_lasso(search: Search) -> list[int]:
     """By the sum of their weights along the lasso's path, which ends once it holds enough of them."""
-    columns, (labels, classes) = search.problem.columns, search.problem.target.classes
-    labels = labels if len(columns.blanks) else labels[:_LASSO_ROWS]  # a sparse column cannot be cut short
+    columns, target = search.problem.columns, search.problem.adjusted
+    target = target if len(columns.blanks) else target.sample(slice(_LASSO_ROWS))  # a sparse column cannot be cut short
     owners = np.repeat(np.arange(len(search.space.allowed)), np.diff(columns.of_feature))
     allowed, weights = np.flatnonzero(search.space.allowed[owners]), np.zeros(len(search.space.allowed))
-    steps = lasso.path(columns, allowed, labels, len(classes), np.ones((1, len(labels)), bool))
+    steps = lasso.path(columns, allowed, target, np.ones((1, len(target)), bool))
     for _, fit, _ in islice(steps, _LASSO_STEPS):
         np.add.at(weights, owners[fit.columns], np.linalg.norm(fit.weights, axis=1))
         if np.count_nonzero(weights) >= search.space.most:
@@ -95,8 +95,8 @@ def candidates(fold: Fold, front: list[Point], budgets: list[float]) -> list[lis
         return [[own_answer(search, front)]]
     series = [[next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets]]
     if not search.settings.data.costs:  # a ranking knows nothing of prices
-        ranking, included = consensus(fold, front), len(search.space.include)
-        series.insert(0, [_point(search, ranking[: int(size) - included]) for size in budgets])
+        ranking, included = consensus(fold, front), _point(search, []).cost
+        series.insert(0, [_point(search, ranking[: round(size - included)]) for size in budgets])
     return [[_point(search, []), *points] for points in series]
 
 

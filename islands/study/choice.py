@@ -1,19 +1,23 @@
 """A run's answer: its features, its model and its calibration, all chosen on rows that the inner searches never saw."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
 
 from islands.archipelago.loop import SearchState
-from islands.models.calibration import Calibration, base_rates, calibrate
+from islands.models.calibration import Calibration
+from islands.models.fitted import CALIBRATIONS, calibration_in, featureless
 from islands.models.predictor import Predictor
 from islands.parallel.plans import Plan, call
 from islands.prepare.folds import units
 from islands.search.front import Point
 from islands.study import inner
-from islands.study.assessment import Piece, classes_of, fit_predictor
+from islands.study.assessment import Piece, fit_predictor
 from islands.study.candidates import budgets_of, candidates, is_size_open, judged
 from islands.study.comparison import HeldOut, Verdict, compare
 from islands.study.preparation import Fold
 from islands.study.study import Study
+from islands.targets.target import Guess
 
 
 def point_in(piece: Piece) -> Point:
@@ -27,57 +31,58 @@ def _stored(point: Point) -> Piece:
 
 def _held_out(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut | None:
     """None where the rows are too few to test two classes."""
-    rows = np.concatenate([fold.rows[:0], *tests])
-    if np.count_nonzero((target := classes_of(study.target[rows])).counts) < 2:
+    rows, training = np.concatenate([fold.rows[:0], *tests]), fold.problem.target
+    if np.count_nonzero((target := study.target[rows].weighted_like(training)).counts) < 2:
         return None
-    groups, shares = units(study.table, rows), fold.search.problem.target.counts / len(fold.rows)
-    return HeldOut(target, np.arange(len(rows)) if groups is None else groups, shares)
+    groups, target = units(study.table, rows), replace(target, row_weights=target.row_weights / target.row_weights.mean())
+    return HeldOut(target, np.arange(len(rows)) if groups is None else groups, training)
 
 
 def _verdict(study: Study, rows: HeldOut, outputs: list[np.ndarray]) -> Verdict:
     return compare(rows, np.concatenate(outputs, axis=3), study.settings.select.metric == "auc")
 
 
-def _calibration(study: Study, fold: Fold, rows: HeldOut, logs: np.ndarray, has_beaten_chance: bool) -> Calibration:
-    target, select = classes_of(fold.search.problem.target), study.settings.select
-    if has_beaten_chance or rows.beats_chance(logs):
-        return calibrate(logs, rows.target.labels, target, select)
-    return base_rates(target, select)
+def _calibration(study: Study, rows: HeldOut, guesses: list[Guess], has_beaten_chance: bool) -> Calibration:
+    outputs, select = np.vstack([rows.training.as_outputs(guess) for guess in guesses]), study.settings.select
+    if has_beaten_chance or rows.beats_chance(outputs):
+        return CALIBRATIONS[rows.target.task].learnt(outputs, rows.target, rows.training, select)
+    return featureless(rows.training, select)
 
 
-def _sizes(points: list[Point], verdict: Verdict) -> Piece:
+def _sizes(points: list[Point], verdict: Verdict, covariates: int) -> Piece:
     """A subset that is the candidate for several budgets is listed once."""
     chosen, subsets = verdict.candidate, [point.subset for point in points]
     firsts = [chosen if subset == subsets[chosen] else subsets.index(subset) for subset in subsets]
-    table = verdict.sizes | {
-        "size": np.array(list(map(len, subsets))),
+    table = {
+        "size": np.array(list(map(len, subsets))) - covariates,
         "cost": np.array([point.cost for point in points]),
+        **verdict.sizes,
         "chosen": np.arange(len(points)) == chosen,
     }
-    return {name: table[name][np.unique(firsts)] for name in ("size", "cost", "brier", "error", "chosen")}
+    return {name: column[np.unique(firsts)] for name, column in table.items()}
 
 
-def choose(study: Study, fold: Fold, state: SearchState) -> Plan[Piece]:
+def choose(study: Study, fold: Fold, state: SearchState, once: inner.Once) -> Plan[Piece]:
     """`state` is that of the run's own search, which is over."""
     settings, search, is_open = study.settings, fold.search, is_size_open(study.settings)
     budgets = budgets_of(search, state.front) if is_open else []
     if study.goal == "features" and not is_open:
         return {"point": _stored((yield from call(candidates, fold, state.front, budgets))[0][0])}
-    series, trials = yield [call(candidates, fold, state.front, budgets), inner.trials(study, fold, state, budgets)]
-    rows, verdict = (yield from call(_held_out, study, fold, [trial.test for trial in trials])), Verdict(0, 0, 0, {})
+    series, trials = yield [call(candidates, fold, state.front, budgets), inner.trials(study, fold, state, budgets, once)]
+    rows, verdict = (yield from call(_held_out, study, fold, [trial.rows[1] for trial in trials])), Verdict(0, 0, 0, {})
     if rows and inner.quick_models(settings):
         verdict = yield from call(_verdict, study, rows, [trial.outputs for trial in trials])
     point = yield from call(judged, search, state.front, series[verdict.series][verdict.candidate])
     model = ("linear", "elm")[verdict.model] if settings.model == "auto" else settings.model
-    calibration = base_rates(classes_of(search.problem.target), settings.select)
+    calibration = yield from call(featureless, search.problem.target, settings.select)
     if rows and point.subset and study.goal != "features":
-        logs = yield from inner.held_out(study, trials, (verdict.series, verdict.candidate), model)
-        calibration = yield from call(_calibration, study, fold, rows, logs, verdict.candidate > 0)
+        guesses = yield from inner.held_out(study, trials, (verdict.series, verdict.candidate), model)
+        calibration = yield from call(_calibration, study, rows, guesses, verdict.candidate > 0)
     return {
         "point": _stored(point),
         "model": model,
-        "calibration": calibration._asdict(),
-        "sizes": _sizes(series[verdict.series], verdict) if is_open and verdict.sizes else {},
+        "calibration": asdict(calibration),
+        "sizes": _sizes(series[verdict.series], verdict, len(study.table.covariates)) if is_open and verdict.sizes else {},
     }
 
 
@@ -85,4 +90,4 @@ def predictor(study: Study, fold: Fold, choice: Piece) -> Plan[Predictor]:
     """The chosen model on all of the run's training rows."""
     point = point_in(choice)
     fitted = yield from fit_predictor(study, fold, point.subset, choice["model"], point.payload)
-    return fitted.recalibrated(Calibration(**choice["calibration"]))
+    return fitted.recalibrated(calibration_in(choice["calibration"], study.target.task))

@@ -18,21 +18,23 @@ from islands.targets.target import Target
 _BLOCK_CELLS = 1 << 21  # about a twentieth of a second
 
 
-def _block(table: Table, features: range) -> Table:
-    levels = {feature - features.start: own for feature, own in table.levels.items() if feature in features}
-    cut = slice(features.start, features.stop)
-    return replace(table, values=table.values[:, cut], names=table.names[cut], levels=levels)
+def with_features(table: Table, features: range | np.ndarray) -> Table:
+    """Enough of it to encode them. A range of a dense table is not copied."""
+    cut = slice(features.start, features.stop) if isinstance(features, range) else features
+    levels = {place: table.levels[feature] for place, feature in enumerate(features) if feature in table.levels}
+    return replace(table, values=table.values[:, cut], names=[table.names[at] for at in features], levels=levels)
 
 
 def _learn(study: Study, rows: np.ndarray, features: range) -> Encoding:
-    return learn_encoding(_block(study.table, features), rows, study.settings.data)
+    return learn_encoding(with_features(study.table, features), rows, study.settings.data)
 
 
 def _encode(
     study: Study, rows: np.ndarray, target: Target, features: range, encoding: Encoding
 ) -> tuple[np.ndarray, tuple]:
-    columns, (labels, weights) = encode_columns(_block(study.table, features), rows, encoding), target.classes
-    tests = f_test(columns, labels, np.ones(len(weights))), np.nan_to_num(f_test(columns, labels, weights))
+    columns, weights = encode_columns(with_features(study.table, features), rows, encoding), target.weights
+    unbalanced = f_test(columns, target, weights / target.classes.weights[target.labels])
+    tests = unbalanced, np.nan_to_num(f_test(columns, target, weights))
     return columns.values, (columns._replace(values=columns.values[:0].copy()), *tests)
 
 
@@ -43,7 +45,7 @@ def _chained(parts: tuple[np.ndarray, ...]) -> np.ndarray:
 
 
 def encode(study: Study, rows: np.ndarray, target: Target) -> Plan[tuple[Encoding, Columns, np.ndarray, np.ndarray]]:
-    """Also gives each feature's F-test with all rows counted alike, which is NaN for a constant one, and weighted."""
+    """Also gives each feature's F-test with the classes unbalanced, which is NaN for a constant one, and balanced."""
     table, features = study.table, len(study.table.names)
     count = min(table.values.size // _BLOCK_CELLS + 1, features)
     blocks = [range(*ends) for ends in pairwise(features * at // count for at in range(count + 1))]

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
+from scipy.special import scaledumexp
 
-from islands.models.calibration import platt
 from islands.parallel import halting
-from islands.targets.classification import Classification
-from islands.targets.scores import Figure, ranking_area, share
+from islands.targets.scores import Figure, mean
+from islands.targets.target import Target
 
 # The likelihood ratios that it takes to add features, and to trust a model on features that were asked for. The folds
 # share rows, so noise reaches these more often than their inverses suggest: 20 in about one table of ten.
@@ -22,34 +21,21 @@ class Verdict(NamedTuple):
     series: int
     candidate: int
     model: int
-    sizes: dict[str, np.ndarray]  # for each candidate of the series, its Brier score and that score's standard error
+    sizes: dict[str, np.ndarray]  # for each candidate of the series, its `size_loss` and that loss's standard error
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    target: Classification  # of these rows, which may hold more than a rare class's share
+    target: Target  # of these rows, which may hold more than a rare class's share
     units: np.ndarray  # rows with one number depend on each other
-    shares: np.ndarray  # of the classes in the run's training rows
+    training: Target  # of the run's training rows
 
     def calibrated(self, outputs: np.ndarray) -> np.ndarray:
-        """Log-probabilities."""
         halting.check()
-        slope, offsets, _ = platt(outputs, self.target.labels)
-        return log_softmax(slope * outputs + offsets, axis=1)
+        return self.target.calibrated(outputs)
 
-    def log_loss(self, logs: np.ndarray) -> Figure:
-        return share(-logs[np.arange(len(logs)), self.target.labels], np.ones(len(logs)))
-
-    def ranking_loss(self, logs: np.ndarray) -> Figure:
-        value, influence, step = ranking_area(self.target.labels, logs, self.target.positive)
-        return Figure(1 - value, -influence, step)
-
-    def brier(self, logs: np.ndarray) -> Figure:
-        """Of rows with the training rows' shares of the classes."""
-        weights = self.shares / np.maximum(self.target.counts, 1)
-        chances = np.exp(logs) * weights
-        errors = np.sum((chances / chances.sum(axis=1, keepdims=True) - (self.target.values > 0)) ** 2, axis=1) / 2
-        return share(errors * weights[self.target.labels], weights[self.target.labels])
+    def log_loss(self, scaled: np.ndarray) -> Figure:
+        return mean(self.target.log_losses(scaled), self.target.row_weights)
 
     def error(self, one: Figure, other: Figure) -> float:
         """The standard error of their difference."""
@@ -58,15 +44,15 @@ class HeldOut:
     def is_behind(self, one: Figure, other: Figure, margin: float) -> bool:
         return one.value - other.value > margin * self.error(one, other)
 
-    def beats(self, logs: list[np.ndarray], baseline: np.ndarray, ratio: float) -> bool:
-        """Whether these candidates make the labels `ratio` times as likely as the baseline does, on average.
+    def beats(self, scaled: list[np.ndarray], baseline: np.ndarray, ratio: float) -> bool:
+        """Whether these candidates make the outcomes `ratio` times as likely as the baseline does, on average.
 
         A longer list has a luckier best, and the average allows for that. Dependent rows count for less.
         """
-        losses, base = [self.log_loss(own) for own in logs], self.log_loss(baseline)
+        losses, base = [self.log_loss(own) for own in scaled], self.log_loss(baseline)
         independent = np.linalg.norm((best := _lowest(losses)).influence - base.influence)
-        rows = len(self.units) / max(1, self.error(best, base) / max(float(independent), 1e-12)) ** 2
-        return bool(logsumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(ratio * len(losses)))
+        rows = self.target.effective_rows / max(1, self.error(best, base) / max(float(independent), 1e-12)) ** 2
+        return bool(scaledumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(ratio * len(losses)))
 
     def beats_chance(self, outputs: np.ndarray) -> bool:
         return self.beats([self.calibrated(outputs)], self.calibrated(np.zeros_like(outputs)), _TO_TRUST)
@@ -91,25 +77,25 @@ def _smallest_good(rows: HeldOut, losses: list[list[Figure]], series: int) -> tu
 
 
 def compare(rows: HeldOut, outputs: np.ndarray, by_ranking: bool) -> Verdict:
-    """`outputs` is (series, candidates, models, rows, classes). Each series begins with the same baseline candidate."""
+    """`outputs` is (series, candidates, models, rows, outputs). Each series begins with the same baseline candidate."""
     flat = outputs.reshape(-1, *outputs.shape[3:])
     keys = [own.tobytes() for own in flat]
     distinct = {key: rows.calibrated(own) for key, own in dict(zip(keys, flat, strict=True)).items()}
-    logs = np.array([distinct[key] for key in keys]).reshape(outputs.shape)
-    loss_of = rows.ranking_loss if by_ranking else rows.log_loss
-    losses = [[[loss_of(own) for own in models] for models in series] for series in logs]
+    scaled = np.array([distinct[key] for key in keys]).reshape(outputs.shape)
+    loss_of = rows.target.ranking_loss if by_ranking else rows.log_loss
+    losses = [[[loss_of(own) for own in models] for models in series] for series in scaled]
     lowest = [[_lowest(models) for models in series] for series in losses]
     series = int(rows.is_behind(_lowest(lowest[0]), _lowest(lowest[-1]), _SERIES_MARGIN))
     baseline, others = (
-        min(logs[0, 0], key=lambda own: rows.log_loss(own).value),
-        logs[:, 1:].reshape(-1, *flat.shape[1:]),
+        min(scaled[0, 0], key=lambda own: rows.log_loss(own).value),
+        scaled[:, 1:].reshape(-1, *flat.shape[1:]),
     )
     candidate = 0
     if len(others) and rows.beats(list(others), baseline, _TO_ADD):
         series, candidate = _smallest_good(rows, lowest, series)
     models = losses[series][candidate]
     model = int(rows.is_behind(models[0], models[-1], _MODEL_MARGIN))
-    briers = [_lowest([rows.brier(own) for own in models]) for models in logs[series]]
-    errors = [rows.error(brier, _lowest(briers)) for brier in briers]
-    sizes = {"brier": np.array([brier.value for brier in briers]), "error": np.array(errors)}
+    shown = [_lowest([rows.target.size_loss(own, rows.training) for own in models]) for models in scaled[series]]
+    errors = [rows.error(loss, _lowest(shown)) for loss in shown]
+    sizes = {rows.target.size_metric: np.array([loss.value for loss in shown]), "error": np.array(errors)}
     return Verdict(series, candidate, model, sizes)

@@ -1,5 +1,6 @@
 """A run's inner splits. Each repeats the run in short on some of its rows, and tries the candidates on the others."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
@@ -21,27 +22,38 @@ from islands.prepare.preparation import dense
 from islands.search import exhaustive
 from islands.search.front import Point
 from islands.settings import BudgetSettings, Settings
-from islands.study.assessment import encoded, fit_predictor, training_on
+from islands.study.assessment import Piece, encoded, fit_predictor, training_on
 from islands.study.candidates import candidates, is_size_open
-from islands.study.preparation import Fold, prepare
+from islands.study.preparation import Fold, encode_features, prepare
 from islands.study.study import Study
+from islands.targets.target import Guess
 
-_FOLDS = 5
+Once = Callable[[str, Plan[Piece]], Plan[Piece]]  # gives a plan's value, and keeps it under a name for later starts
+FOLDS, SAVED_AS = 5, "inner split "
 _ENOUGH_TESTED, _ENOUGH_OF_EACH = 1500, 100  # rows, and rows of each class; further splits would add little
-_MOST_OF_EACH = 3000  # held-out rows of a class in one split
+_MOST_OF_EACH = 3000  # held-out rows of a class in one split; or four times as many in all, for numbers and times
 _ISLAND_SHARE, _MOST_EPOCHS = 1 / 4, 4  # a short search, which is about a tenth of a whole one
 _MOST_ENUMERATED = 256
 _TRIAL_ROWS = 4000  # for the quick models
 _LARGE_CELLS = 2e7  # the splits of a larger table take turns, each on all ranks, so that few copies are held at once
 _LARGE_ROWS = 5000  # from so many on, a model is fitted as several tasks
-_LEAST_CHANCE = 1e-7  # so that one row of a class that a split has not learnt cannot outweigh all others
+_MOST_SAVED = 13_000  # held-out rows times outputs; more would make each checkpoint slow, and are soon computed again
 
 
 class Trial(NamedTuple):
-    fold: Fold  # of the split's training rows, narrowed to the candidates' features
-    test: np.ndarray
-    series: list[list[Point]]
-    outputs: np.ndarray  # (series, candidates, quick models, test rows, classes)
+    rows: Split
+    number: int  # seeds its preparation and its models
+    piece: Piece
+
+    @property
+    def outputs(self) -> np.ndarray:
+        """(series, candidates, quick models, test rows, outputs)."""
+        return self.piece["outputs"]
+
+    def candidate(self, series: int, place: int) -> list[tuple[int, ...]]:
+        """Its subset and its payload."""
+        at = 2 * (series * self.outputs.shape[1] + place)
+        return [tuple(part.tolist()) for part in np.split(self.piece["numbers"], self.piece["ends"])[at : at + 2]]
 
 
 def quick_models(settings: Settings) -> tuple[str, ...]:
@@ -53,11 +65,14 @@ def quick_models(settings: Settings) -> tuple[str, ...]:
 
 def _splits(study: Study, rows: np.ndarray, number: int) -> list[Split]:
     """As many as it takes to test enough rows. With a time order the last ones come first, as they train on most."""
-    labels, seed = study.target.classes.labels, derive(study.settings.seed, number, "inner folds")
-    random, splits, tested = np.random.default_rng(seed), [], np.zeros(len(study.target.counts))
-    for train, test in split(study.table, np.sort(rows), _FOLDS, seed, is_inner=True)[::-1]:
+    labels, seed = study.table.labels, derive(study.settings.seed, number, "inner folds")
+    random, splits, tested = np.random.default_rng(seed), [], np.zeros(labels.max() + 1)
+    for train, test in split(study.table, np.sort(rows), FOLDS, seed, is_inner=True)[::-1]:
         test = random.permutation(test)
-        test = np.concatenate([test[labels[test] == label][:_MOST_OF_EACH] for label in np.unique(labels[train])])
+        if study.table.outcome is None:  # the calibration makes up for the classes' shares
+            test = np.concatenate([test[labels[test] == label][:_MOST_OF_EACH] for label in np.unique(labels[train])])
+        else:
+            test = test[: 4 * _MOST_OF_EACH]
         splits += [(train, np.sort(test))] if len(test) else []
         tested += np.bincount(labels[test], minlength=len(tested))
         if tested.sum() >= _ENOUGH_TESTED and tested[np.unique(labels[rows])].min() >= _ENOUGH_OF_EACH:
@@ -77,58 +92,70 @@ def _short_search(search: Search, epochs: int) -> Plan[list[Point]]:
     return state.front
 
 
+def _width(study: Study) -> int:
+    """Of a model's outputs."""
+    return len(study.table.classes) if study.table.outcome is None else 1
+
+
 def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.ndarray) -> np.ndarray:
-    """(quick models, test rows, classes)."""
+    """(quick models, test rows, outputs)."""
     halting.check()
     features, names = np.array(subset, int), quick_models(study.settings)
-    outputs = np.zeros((len(names), len(test), len(study.target.counts)), np.float32)
+    outputs = np.zeros((len(names), len(test), _width(study)), np.float32)
     if subset and names:
         x = fold.encoding.of(features)(dense(study.table, test, features))
-        training = training_on(fold, encoded(fold, features, min(len(fold.rows), _TRIAL_ROWS))).first(_TRIAL_ROWS)
+        training = training_on(fold, encoded(fold, features, min(len(fold.rows), _TRIAL_ROWS)))
+        training = replace(training, target=fold.problem.target).first(_TRIAL_ROWS)  # as robust as the search
         outputs[0] = linear.outputs(linear.learn(training), x)
         if "elm" in names:
             outputs[1] = elm.outputs(elm.untuned(training), x)
     return outputs
 
 
-def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[float]) -> Plan[Trial]:
+def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[float]) -> Plan[Piece]:
     fold = yield from prepare(study, rows[0], number)
     series = yield from call(candidates, fold, (yield from _short_search(fold.search, epochs)), budgets)
     subsets = list(dict.fromkeys(point.subset for points in series for point in points))
-    fold = yield from call(Fold.narrowed, fold, np.unique(np.concatenate(subsets)).astype(int))
     found = yield [Task(_quick_outputs, (study, fold, subset, rows[1])) for subset in subsets]
-    outputs = np.array([[found[subsets.index(point.subset)] for point in points] for points in series])
-    return Trial(fold, rows[1], series, outputs)
+    parts = [part for points in series for point in points for part in (point.subset, point.payload)]
+    return {
+        "outputs": np.array([[found[subsets.index(point.subset)] for point in points] for points in series]),
+        "numbers": np.array([number for part in parts for number in part], np.int64),
+        "ends": np.cumsum(list(map(len, parts))),
+    }
 
 
-def trials(study: Study, fold: Fold, state: SearchState, budgets: list[float]) -> Plan[list[Trial]]:
+def trials(study: Study, fold: Fold, state: SearchState, budgets: list[float], once: Once) -> Plan[list[Trial]]:
     """`state` is that of the run's own search, which is over. There may be no split, if the rows are very few."""
     number, epochs = fold.search.fold, _MOST_EPOCHS if state.exact else min(state.epoch, _MOST_EPOCHS)
     splits, is_large = (yield from call(_splits, study, fold.rows, number)), study.table.values.size > _LARGE_CELLS
-    plans = [
-        split_if(is_large or len(splits) == 1, _trial, study, rows, derive(number, "inner", nth), epochs, budgets)
-        for nth, rows in enumerate(splits)
-    ]
+
+    def trial(nth: int) -> Plan[Trial]:
+        rows, own = splits[nth], derive(number, "inner", nth)
+        plan = split_if(is_large or len(splits) == 1, _trial, study, rows, own, epochs, budgets)
+        is_saved = len(rows[1]) * _width(study) <= _MOST_SAVED
+        return Trial(rows, own, (yield from (once(f"{SAVED_AS}{nth}", plan) if is_saved else plan)))
+
     if not is_large:
-        return (yield plans)
+        return (yield list(map(trial, range(len(splits)))))
     found = []
-    for plan in plans:
-        found.append((yield from plan))
+    for nth in range(len(splits)):
+        found.append((yield from trial(nth)))
     return found
 
 
-def _log_probabilities(study: Study, fold: Fold, point: Point, model: str, test: np.ndarray) -> Plan[np.ndarray]:
-    predictor = yield from fit_predictor(study, fold, point.subset, model, point.payload)
-    values = dense(study.table, test, np.array(point.subset, int))
-    return np.log(np.maximum((yield from call(Predictor.__call__, predictor, values))[1], _LEAST_CHANCE))
+def _guess(study: Study, rows: Split, number: int, model: str, subset: tuple, payload: tuple) -> Plan[Guess]:
+    features = np.array(subset, int)
+    fold = yield from call(encode_features, study, rows[0], number, features)
+    predictor = yield from fit_predictor(study, fold, subset, model, payload)
+    return (yield from call(Predictor.__call__, predictor, dense(study.table, rows[1], features)))
 
 
-def held_out(study: Study, found: list[Trial], place: tuple[int, int], model: str) -> Plan[np.ndarray]:
-    """The real model's log-probabilities for the rows of each trial in turn, on the candidate at one place."""
-    parts = yield [
-        split_if(
-            len(fold.rows) >= _LARGE_ROWS, _log_probabilities, study, fold, series[place[0]][place[1]], model, test
-        )
-        for fold, test, series, _ in found
-    ]
-    return np.vstack(parts)
+def held_out(study: Study, found: list[Trial], place: tuple[int, int], model: str) -> Plan[list[Guess]]:
+    """The real model's guess for the rows of each trial, on the candidate at one place."""
+    return (
+        yield [
+            split_if(len(own.rows[0]) >= _LARGE_ROWS, _guess, study, own.rows, own.number, model, *own.candidate(*place))
+            for own in found
+        ]
+    )

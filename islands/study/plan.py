@@ -1,22 +1,26 @@
 """The plan of a study: run 0, on all rows, gives the answer, and the runs of the outer folds give the estimate."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
 from islands.compiled.randomness import derive
 from islands.errors import InputError
 from islands.io.table import Table, stored
+from islands.job.abilities import suited
 from islands.job.constraints import constrain
-from islands.methods import kinds
 from islands.parallel.executor import Executor
 from islands.parallel.plans import Delegation, Plan, one_by_one
 from islands.prepare.folds import Split, outer_folds
 from islands.settings import Settings
 from islands.study.candidates import is_size_open
-from islands.study.run import Run, run_fold
+from islands.study.permutation import run_shuffled
+from islands.study.run import run_fold
+from islands.study.state import StudyState
 from islands.study.study import Study
-from islands.targets.classification import Classification
+from islands.targets.tasks import target_of
 
 _FEW_ROWS = 200  # with fewer, the luck of the split is a large part of the estimate's error
 _OPEN_EPOCHS = 10  # later epochs mostly fit noise with large subsets, which held-out rows then refuse
@@ -29,9 +33,10 @@ def _with_defaults(table: Table, settings: Settings) -> Settings:
     """The defaults that depend on the table or on the rest of the job."""
     rows, evaluate, budget = len(table.labels), settings.evaluate, settings.budget
     groups = rows if table.groups is None else int(table.groups.max()) + 1
+    is_usual = evaluate.model_fields_set <= {"permutations"}
     if "folds" not in evaluate.model_fields_set and 1 < groups < min(evaluate.folds, rows):
         evaluate = evaluate.model_copy(update={"folds": groups})
-    elif not evaluate.model_fields_set and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
+    elif is_usual and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
         evaluate = evaluate.model_copy(update={"repeats": 2})
     if "epochs" not in budget.model_fields_set and is_size_open(settings) and not settings.data.costs:
         budget = budget.model_copy(update={"epochs": _OPEN_EPOCHS})
@@ -39,16 +44,9 @@ def _with_defaults(table: Table, settings: Settings) -> Settings:
 
 
 def new_study(table: Table, settings: Settings) -> Study:
-    select, classes = settings.select, len(table.classes)
-    target = Classification.of(table.labels, classes, table.positive, select.metric != "accuracy")
-    for kind, method in kinds.in_use(settings).items():
-        if target.task not in method.tasks:
-            raise InputError(f"The kind {kind!r} cannot do {target.task}. Take it out of islands.kinds.")
-    if (select.sensitivity or select.specificity) and classes > 2:
-        raise InputError(
-            f"select.sensitivity and select.specificity need two classes, but there are {classes}. "
-            "Name two in data.classes, or remove the setting."
-        )
+    if settings.evaluate.permutations and not settings.evaluate.folds:
+        raise InputError("evaluate.permutations tests the held-out estimate, so evaluate.folds cannot be 0.")
+    settings, target = suited(settings, table), target_of(table, settings.select.metric != "accuracy")
     return Study(table, target, _with_defaults(table, settings), constrain(table, settings))
 
 
@@ -75,11 +73,15 @@ def lanes_for(study: Study, executor: Executor) -> list[int]:
     return lanes or [0]
 
 
-def run_study(study: Study, splits: list[Split], runs: list[Run], executor: Executor) -> Plan[None]:
-    """Finish the runs. Each tells its progress as a `Run`, under its number."""
-    waiting = iter([(study, number, splits[number], run) for number, run in enumerate(runs) if not run.is_finished])
+def run_study(state: StudyState, executor: Executor) -> Plan[None]:
+    """Finish the runs, and then the permutations. Each run tells its progress as a `Run`, under its number."""
+    study, unfinished = state.study, [(number, run) for number, run in enumerate(state.runs) if not run.is_finished]
+    waiting: Iterator[tuple[Callable[..., Plan[None]], tuple]] = chain(
+        [(run_fold, (study, number, state.splits[number], run)) for number, run in unfinished],
+        [(run_shuffled, (study, *key)) for key in np.argwhere(np.isnan(state.shuffled_gains)).tolist()],
+    )
 
     def lane(archipelago: int) -> Plan[None]:
-        return one_by_one(Delegation(archipelago, run_fold, run) if archipelago else run_fold(*run) for run in waiting)
+        return one_by_one(Delegation(archipelago, *run) if archipelago else run[0](*run[1]) for run in waiting)
 
     yield [lane(archipelago) for archipelago in lanes_for(study, executor)]

@@ -10,6 +10,7 @@ import numpy as np
 from islands.archipelago.island import referee_of
 from islands.compiled.randomness import derive
 from islands.discovery.discover import Discoveries, discover
+from islands.discovery.terms import covariate_terms
 from islands.errors import InputError
 from islands.methods import kinds
 from islands.methods.method import Search
@@ -17,53 +18,53 @@ from islands.parallel.plans import Plan, Shared, call
 from islands.prepare import copies, relevance
 from islands.prepare.encoding import Encoding
 from islands.prepare.folds import separable, units
-from islands.prepare.problem import Columns, Problem, gather
+from islands.prepare.preparation import encode_columns, learn_encoding
+from islands.prepare.problem import Problem
 from islands.prepare.sampling import shuffled
 from islands.search import exhaustive
 from islands.search.epoch import State
 from islands.search.space import Constraints, Space
 from islands.search.subsets import pack
 from islands.search.work import epoch_work
-from islands.study.columns import encode
+from islands.study.columns import encode, with_features
 from islands.study.study import Study
+from islands.targets.regression import Regression
+from islands.targets.target import Target
 
 MOST_ENUMERATED = 5_000_000
 _USUAL_SEARCH = 16 * 8  # islands times epochs
 _TIME_BLOCKS = 5  # few, since a row near a block's edge has its neighbours in training
-_NOT_SPARSE = np.empty(0, np.int32), np.empty(0, np.float32)
 _BLIND_DRAWS = 0.15  # the share of new features that is drawn without regard to relevance
 
 
 @dataclass(frozen=True)
-class Fold(Shared):
-    """A run's training rows, prepared."""
+class Encoded(Shared):
+    """A run's training rows, as far as a model needs them."""
 
-    search: Search
+    problem: Problem
     rows: np.ndarray  # of the table, in the problem's order
     encoding: Encoding
-    allowed: np.ndarray  # every feature that the job permits, by a plain F-test, best first
-    discoveries: Discoveries
+    seed: int  # for models
 
-    def narrowed(self, features: np.ndarray) -> "Fold":
-        """With the columns of these features alone, which is enough to fit models on them. Numbers stay the same."""
-        problem, is_kept = self.search.problem, np.isin(self.encoding.feature, features)
-        x, encoding = gather(problem.columns, np.flatnonzero(is_kept), 0, len(self.rows)), self.encoding
-        encoding = Encoding(*(field[is_kept] for field in encoding))
-        of_feature = np.searchsorted(encoding.feature, np.arange(len(problem.columns.of_feature)))
-        columns = Columns(x.ravel(), np.arange(len(x) + 1) * len(self.rows), *_NOT_SPARSE, of_feature)
-        search = replace(self.search, problem=replace(problem, columns=columns), prepared={})
-        return replace(self, search=search, encoding=encoding, allowed=features)
+
+@dataclass(frozen=True)
+class Fold(Encoded):
+    """A run's training rows, prepared for its search."""
+
+    search: Search
+    allowed: np.ndarray  # every feature that the job permits: the covariates, and then by a plain F-test, best first
+    discoveries: Discoveries
 
 
 def _best_first(features: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return features[np.argsort(-scores[features], kind="stable")]
 
 
-def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows in a problem's order, and its groups."""
-    groups, labels = units(study.table, rows, _TIME_BLOCKS), study.target[rows].classes.labels
-    order = shuffled(labels, groups, derive(study.settings.seed, number, "order"))
-    return rows[order], rows[:0] if groups is None else separable(labels, groups)[order]
+def _ordered(study: Study, rows: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray, Target]:
+    """The rows in a problem's order, its groups and its target."""
+    groups, target = units(study.table, rows, _TIME_BLOCKS), study.target.for_training(rows)
+    order = shuffled(target.labels, groups, derive(study.settings.seed, number, "order"))
+    return rows[order], rows[:0] if groups is None else separable(target.labels, groups)[order], target[order]
 
 
 def _space(problem: Problem, constraints: Constraints, useless: np.ndarray) -> Space:
@@ -118,7 +119,7 @@ def _useless(study: Study, problem: Problem, f_test: np.ndarray) -> np.ndarray:
         included = np.isin(np.arange(len(f_test)), constraints.include)
         likely = np.sort(_best_first(varying, problem.relevance + included)[: copies.COMPARED])
         ranked = _best_first(likely, f_test + included)  # relevance is random, and would keep another copy in each fold
-        useless = np.union1d(useless, copies.near_copies(problem.columns, problem.target.classes.labels, ranked))
+        useless = np.union1d(useless, copies.near_copies(problem.columns, problem.adjusted.labels, ranked))
     for method in kinds.in_use(settings).values():
         useless = np.union1d(useless, method.screen(problem, settings, np.setdiff1d(constraints.free, useless)))
     return useless
@@ -140,15 +141,30 @@ def _search_parts(
     return space, prepared, _should_enumerate(replace(search, prepared=prepared))
 
 
+def _adjusted(problem: Problem, covariates: np.ndarray) -> tuple[Regression, np.ndarray]:
+    """What the covariates leave of the outcome, and each feature's F-test for that.
+
+    With several outputs it is the direction in which most is left.
+    """
+    target = problem.target
+    left = target.residuals(covariate_terms(problem.columns, covariates, len(target))) / target.row_weights
+    unexplained = Regression.of(np.linalg.eigh(left @ left.T)[1][:, -1] @ left, target.row_weights)
+    return unexplained, np.nan_to_num(relevance.f_test(problem.columns, unexplained, unexplained.weights))
+
+
 def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     """`number` is the run's, which seeds it."""
-    rows, groups = yield from call(_ordered, study, rows, number)
-    target, allowed = study.target.for_training(rows), study.constraints.allowed
+    rows, groups, target = yield from call(_ordered, study, rows, number)
+    allowed, covariates, seed = study.constraints.allowed, np.array(study.table.covariates, int), study.settings.seed
     encoding, columns, f_test, weighted = yield from encode(study, rows, target)
-    problem, varying = Problem(columns, target, groups, weighted), allowed[~np.isnan(f_test[allowed])]
+    problem = Problem(columns, target, groups, weighted)
+    if len(covariates):
+        unexplained, adjusted = yield from call(_adjusted, problem, covariates)
+        problem, f_test = Problem(columns, target, groups, adjusted, unexplained), adjusted + 0 * f_test  # keeps NaN
+    varying = np.setdiff1d(allowed[~np.isnan(f_test[allowed])], covariates)
     found, discoveries = yield [
-        relevance.with_trees(problem, varying, derive(study.settings.seed, number, "trees")),
-        discover(problem, encoding, varying, study.settings.budget.effort),
+        relevance.with_trees(problem, varying, derive(seed, number, "trees")),
+        discover(problem, encoding, varying, covariates, study.settings.budget.effort),
     ]
     found[discoveries.interactions[discoveries.interactions >= 0]] = found.max()
     problem = replace(problem, relevance=found)
@@ -156,4 +172,15 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
         _search_parts, study, problem, rows, number, f_test, discoveries.q_values
     )
     search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
-    return Fold(search, rows, encoding, _best_first(allowed, np.nan_to_num(f_test, nan=-1)), discoveries)
+    scores = np.where(np.isin(np.arange(len(f_test)), covariates), np.inf, np.nan_to_num(f_test, nan=-1))
+    return Fold(problem, rows, encoding, derive(seed, number, "model"), search, _best_first(allowed, scores), discoveries)
+
+
+def encode_features(study: Study, rows: np.ndarray, number: int, features: np.ndarray) -> Encoded:
+    """As `prepare` would, but with columns for these features alone."""
+    (rows, groups, target), table = _ordered(study, rows, number), with_features(study.table, features)
+    encoding = learn_encoding(table, rows, study.settings.data) if len(features) else Encoding.filled(features)
+    columns, every = encode_columns(table, rows, encoding), np.arange(len(study.table.names) + 1)
+    encoding = encoding._replace(feature=features[encoding.feature])
+    problem = Problem(columns._replace(of_feature=np.searchsorted(encoding.feature, every)), target, groups, every[:0])
+    return Encoded(problem, rows, encoding, derive(study.settings.seed, number, "model"))

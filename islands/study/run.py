@@ -8,12 +8,11 @@ import numpy as np
 
 from islands.archipelago.loop import SearchState, next_epoch
 from islands.archipelago.roster import roster
-from islands.methods.method import Search
 from islands.parallel.plans import Plan, Progress, call
 from islands.prepare.folds import Split
 from islands.search.front import Point
 from islands.settings import BudgetSettings
-from islands.study import answer, assessment, baselines, choice
+from islands.study import answer, assessment, baselines, choice, inner
 from islands.study.assessment import Piece
 from islands.study.preparation import Fold, prepare
 from islands.study.study import Study
@@ -42,6 +41,16 @@ class Run:
     def features(self) -> np.ndarray:
         return np.array(self.choice.subset, int)
 
+    @property
+    def inner_splits(self) -> list[str]:
+        """The names of the pieces that are kept only until the choice is made."""
+        return [name for name in self.pieces if name.startswith(inner.SAVED_AS)]
+
+    @property
+    def steps(self) -> int:
+        """The epochs and pieces that are done. The choice stands for the inner splits that it replaces."""
+        return self.search.epoch + len(self.pieces.keys() - {"relevance"}) + inner.FOLDS * ("choice" in self.pieces)
+
     def under(self, budget: BudgetSettings) -> "Run":
         """Less what followed from the end of the search, if this budget lets the search go further."""
         if self.search.is_over(budget):
@@ -50,29 +59,34 @@ class Run:
 
 
 class _Tracker:
-    """A run as it goes on. The master hears of each change."""
+    """A run as it goes on. The master hears of each change, if the run has a number."""
 
-    def __init__(self, number: int, run: Run) -> None:
+    def __init__(self, number: int | None, run: Run) -> None:
         self.number, self.run = number, run
 
     def change(self, **changes: Any) -> Plan[None]:
         self.run = replace(self.run, **changes)
-        yield [Progress(self.number, self.run)]
+        if self.number is not None:
+            yield [Progress(self.number, self.run)]
 
     def once(self, name: str, plan: Plan[Piece]) -> Plan[Piece]:
         """The plan's value, which is computed only if no earlier start has saved it."""
         if name not in self.run.pieces:
             piece = yield from plan
-            yield from self.change(pieces=self.run.pieces | {name: piece})
+            spent = self.run.inner_splits if name == "choice" else []
+            kept = {other: own for other, own in self.run.pieces.items() if other not in spent}
+            yield from self.change(pieces=kept | {name: piece})
         return self.run.pieces[name]
 
 
-def _search(study: Study, search: Search, tracker: _Tracker) -> Plan[None]:
+def _search_and_choose(study: Study, fold: Fold, tracker: _Tracker) -> Plan[None]:
+    search = fold.search
     islands, started = roster(search.settings, search.fold, len(search.problem.target)), time.monotonic()
     while not tracker.run.search.is_over(search.settings.budget):
         yield from tracker.change(search=(yield from next_epoch(search, islands, tracker.run.search)))
         if time.monotonic() - started > study.search_seconds:
-            return
+            break
+    yield from tracker.once("choice", choice.choose(study, fold, tracker.run.search, tracker.once))
 
 
 def _modelled(study: Study, fold: Fold, test: np.ndarray, run: Run) -> Plan[Piece]:
@@ -91,7 +105,8 @@ def _remaining(study: Study, fold: Fold, test: np.ndarray, run: Run) -> dict[str
     pieces = {} if study.goal == "features" else {"model": _modelled(study, fold, test, run)}
     if study.goal == "result":
         pieces["findings"] = call(answer.findings, fold, run.search.states, run.search.front)
-        pieces |= {"stand_ins": call(answer.stand_ins, fold, run.features)} if len(run.features) else {}
+        chosen = np.setdiff1d(run.features, study.table.covariates)
+        pieces |= {"stand_ins": call(answer.stand_ins, fold, chosen)} if len(chosen) else {}
     return pieces
 
 
@@ -99,7 +114,14 @@ def run_fold(study: Study, number: int, split: Split, run: Run) -> Plan[None]:
     tracker, fold = _Tracker(number, run), (yield from prepare(study, split[0], number))
     if number == 0:
         yield from tracker.change(pieces=run.pieces | {"relevance": answer.relevance(study, fold)})
-    yield from _search(study, fold.search, tracker)
-    yield from tracker.once("choice", choice.choose(study, fold, tracker.run.search))
+    yield from _search_and_choose(study, fold, tracker)
     yield [tracker.once(name, plan) for name, plan in _remaining(study, fold, split[1], tracker.run).items()]
     yield from tracker.change(is_finished=True)
+
+
+def held_out_guess(study: Study, number: int, split: Split) -> Plan[Piece]:
+    """All that a fold's run does on the way to its guess, with no baselines and no checkpoints."""
+    tracker, fold = _Tracker(None, Run()), (yield from prepare(study, split[0], number))
+    yield from _search_and_choose(study, fold, tracker)
+    predictor = yield from choice.predictor(study, fold, tracker.run.pieces["choice"])
+    return (yield from call(assessment.predict, study, predictor, tracker.run.features, split[1]))

@@ -1,4 +1,4 @@
-"""95% intervals for figures, and the p-value of the held-out ROC area. docs/estimate.md explains and measures them."""
+"""95% intervals for figures, and the p-value against chance. docs/estimate.md explains and measures them."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from islands.targets.scores import Figure, judged_classes
+from islands.targets.scores import Figure
 
 _LEVEL = 0.975  # of one side
 # Folds that choose different features share more of their luck, and say less about the model of all rows, which tends
@@ -29,6 +29,10 @@ class HeldOut:
     @cached_property
     def freedom(self) -> int:
         return max(int(self.units.max()), 1)
+
+    @property
+    def quantile(self) -> float:
+        return float(stdtrit(self.freedom, _LEVEL))
 
     @cached_property
     def design_effect(self) -> float:
@@ -56,24 +60,26 @@ def _reach(room: float, variance: float, step: float, quantile: float) -> float:
     return min(room, (linear + math.sqrt(linear**2 + 4 * square * variance)) / (2 * square))
 
 
+def _unbounded(value: float, best: float, worse: float, better: float) -> tuple[float, float]:
+    """Margins for the distance from the best value are taken on a log scale, as a mean of errors is skewed."""
+    distance = value - best
+    ends = [best + distance * math.exp(min(margin / abs(distance or 1), 50)) for margin in (worse, -better)]
+    return min(ends), max(ends)
+
+
 def interval(figure: Figure) -> tuple[float, float]:
     """For one model on independent rows."""
     if math.isnan(figure.value):
         return math.nan, math.nan
-    doubt = float(figure.influence @ figure.influence), figure.step, float(ndtri(_LEVEL))
+    variance, quantile = float(figure.influence @ figure.influence), float(ndtri(_LEVEL))
+    if figure.best is not None:
+        return _unbounded(figure.value, figure.best, *[quantile * math.sqrt(variance)] * 2)
+    doubt = variance, figure.step, quantile
     return figure.value - _reach(figure.value, *doubt), figure.value + _reach(1 - figure.value, *doubt)
 
 
-def held_out_interval(
-    figures: list[Figure], repeats: list[HeldOut], stability: float, is_loss: bool, blind: float = 0.0
-) -> tuple[float, float]:
-    """For the model of all rows, from a figure's value in each repeat. Repeats bring no new rows, so no narrowing.
-
-    `blind` is the share of the folds that only gave the base rates, where that model does more.
-    """
-    value, step = float(np.mean([figure.value for figure in figures])), figures[0].step * repeats[0].design_effect
-    if math.isnan(value):
-        return math.nan, math.nan
+def _variances(figures: list[Figure], repeats: list[HeldOut], stability: float) -> tuple[float, float]:
+    """On the worse and on the better side. Repeats bring no new rows, so they narrow nothing."""
     within, between = np.mean(
         [
             [_variance(figure.influence, parts) for parts in (rows.units, rows.folds)]
@@ -81,20 +87,47 @@ def held_out_interval(
         ],
         axis=0,
     )
-    excess, quantile = _FOLD_SPREAD * max(between - within, 0), float(stdtrit(repeats[0].freedom, _LEVEL))
-    worse, better = (1 + side * (1 - np.clip(stability, 0, 1)) for side in (_WORSE, _BETTER))
-    merit = 1 - value if is_loss else value
-    loss = _reach(merit, worse * within + excess, step, quantile)
-    untested = _BLIND * blind * step * value * (1 - value)
-    gain = _reach(1 - merit, better * within + excess + untested, better * step, quantile)
+    excess = _FOLD_SPREAD * max(between - within, 0)
+    return _inflation(_WORSE, stability) * within + excess, _inflation(_BETTER, stability) * within + excess
+
+
+def _inflation(side: float, stability: float) -> float:
+    return 1 + side * (1 - float(np.clip(stability, 0, 1)))
+
+
+def held_out_interval(
+    figures: list[Figure], repeats: list[HeldOut], stability: float, is_loss: bool, blind: float = 0.0
+) -> tuple[float, float]:
+    """For the model of all rows, from a figure's value in each repeat.
+
+    `blind` is the share of the folds that only gave the base rates, where that model does more.
+    """
+    value, step = float(np.mean([figure.value for figure in figures])), figures[0].step * repeats[0].design_effect
+    if math.isnan(value):
+        return math.nan, math.nan
+    (worse, better), quantile = _variances(figures, repeats, stability), repeats[0].quantile
+    if (best := figures[0].best) is not None:
+        better += _BLIND * blind * step * (value - best) ** 2
+        return _unbounded(value, best, quantile * math.sqrt(worse), quantile * math.sqrt(better))
+    merit, better = 1 - value if is_loss else value, better + _BLIND * blind * step * value * (1 - value)
+    loss = _reach(merit, worse, step, quantile)
+    gain = _reach(1 - merit, better, _inflation(_BETTER, stability) * step, quantile)
     return (value - gain, value + loss) if is_loss else (value - loss, value + gain)
 
 
-def p_value(area: float, rows: HeldOut, classes: int, positive: int) -> float:
-    """The chance of so large a held-out ROC area, were the features to say nothing of the class. Mann and Whitney's."""
-    if math.isnan(area):
-        return math.nan
-    counts = np.bincount(rows.labels, minlength=classes)[judged_classes(classes, positive)]
-    cases = counts[(counts > 0) & (counts < len(rows.labels))]
-    variance = np.mean((len(rows.labels) + 1) / (12 * cases * (len(rows.labels) - cases))) / max(len(cases) - 1, 1)
-    return float(stdtr(rows.freedom, (0.5 - area) / math.sqrt(_SHARED_LUCK * rows.design_effect * variance)))
+def gain_interval(
+    figures: list[Figure], others: list[Figure], repeats: list[HeldOut], stability: float, is_loss: bool
+) -> tuple[float, float, float]:
+    """How much better the figures are than others on the same rows, and that gain's interval."""
+    sign = -1 if is_loss else 1
+    gains = [
+        Figure(sign * (one.value - other.value), one.influence - other.influence, 0)
+        for one, other in zip(figures, others, strict=True)
+    ]
+    value, margins = float(np.mean([gain.value for gain in gains])), np.sqrt(_variances(gains, repeats, stability))
+    return value, value - repeats[0].quantile * margins[0], value + repeats[0].quantile * margins[1]
+
+
+def p_value(z_score: float, rows: HeldOut) -> float:
+    """The chance that held-out guesses rank the rows so well, were the features to say nothing of the outcome."""
+    return float(stdtr(rows.freedom, -z_score / math.sqrt(_SHARED_LUCK * rows.design_effect)))

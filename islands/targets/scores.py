@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+Weights = np.ndarray | float  # of the rows
 METRICS = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -13,19 +14,28 @@ METRICS = {
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "brier": "Brier score",
+    "r2": "R squared",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "coverage": "in the 90% interval",
+    "concordance": "concordance",
 }
-LOSSES = ("brier",)  # lower is better
+LOSSES = ("brier", "rmse", "mae")  # lower is better
 # A misplaced row seldom falls behind the whole other class. This share of that step keeps the ROC area's interval near
 # 95% with 5 to 30 cases, also where their scores are widely spread or in two heaps.
 _ROC_STEP = 0.7
 
 
 class Figure(NamedTuple):
-    """A figure from 0 to 1, or NaN if it is undefined, with what its interval needs."""
+    """A figure, or NaN if it is undefined, with what its interval needs. Most lie from 0 to 1."""
 
     value: float
     influence: np.ndarray  # (rows,), how far each row pulls the value; the sum of the squares is its variance
     step: float  # how far one row of the worst kind would pull it
+    best: float | None = None  # its only bound, for one that can be ever so bad, such as a squared error
+
+    def complement(self) -> "Figure":
+        return Figure(1 - self.value, -self.influence, self.step, None if self.best is None else 1 - self.best)
 
 
 def confusion(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
@@ -47,37 +57,53 @@ def judged_classes(classes: int, positive: int) -> list[int]:
     return [positive] if classes == 2 else list(range(classes))
 
 
-def share(parts: np.ndarray, wholes: np.ndarray) -> Figure:
-    """One sum over the rows as a share of another."""
-    total = wholes.sum()
-    value = float(parts.sum() / total) if total else np.nan
-    return Figure(value, (parts - value * wholes) / max(total, 1), 1 / max(total, 1))
+def share(parts: np.ndarray, wholes: np.ndarray, weights: Weights = 1.0) -> Figure:
+    """One weighted sum over the rows as a share of another."""
+    parts, wholes = parts * weights, wholes * weights
+    if not (total := float(wholes.sum())):
+        return Figure(np.nan, np.full(len(parts), np.nan), 1)
+    value = float(parts.sum() / total)
+    return Figure(value, (parts - value * wholes) / total, min(float(np.sum(wholes * weights)) / total**2, 1))
 
 
-def roc_area(is_case: np.ndarray, scores: np.ndarray) -> Figure:
+def mean(values: np.ndarray, weights: Weights = 1.0) -> Figure:
+    return share(values, np.ones(len(values)), weights)
+
+
+def roc_area(is_case: np.ndarray, scores: np.ndarray, weights: Weights = 1.0) -> Figure:
     """Its influence values are DeLong's."""
-    if is_case.all() or not is_case.any():
+    if not ((is_case * weights).any() and (~is_case * weights).any()):
         return Figure(np.nan, np.zeros(len(scores)), 1)
     # A case's placement is the share of the others that score lower, and another row's that of the cases above it.
     ranks = np.unique(scores, return_inverse=True)[1]
-    counts = [np.bincount(ranks, side) for side in (is_case, ~is_case)]
+    counts = [np.bincount(ranks, side * weights) for side in (is_case, ~is_case)]
     cases_below, others_below = ((np.cumsum(count) - count / 2) / count.sum() for count in counts)
     placed = np.where(is_case, others_below[ranks], 1 - cases_below[ranks])
-    cases, others = (share(placed * side, side) for side in (is_case, ~is_case))
+    cases, others = (share(placed * side, side, weights) for side in (is_case, ~is_case))
     return Figure(cases.value, cases.influence + others.influence, _ROC_STEP * max(cases.step, others.step))
 
 
-def _mean(figures: Iterable[Figure]) -> Figure:
+def _average(figures: Iterable[Figure]) -> Figure:
     """Of those that are defined."""
     every = list(figures)
     known = [figure for figure in every if not np.isnan(figure.value)] or every
-    value, influence, step = (sum(field) / len(known) for field in zip(*known, strict=True))
+    value, influence, step = (sum(field) / len(known) for field in list(zip(*known, strict=True))[:3])
     return Figure(value, np.asarray(influence), step / len(known))
 
 
-def ranking_area(labels: np.ndarray, ranking: np.ndarray, positive: int) -> Figure:
+def ranking_area(labels: np.ndarray, ranking: np.ndarray, positive: int, weights: Weights = 1.0) -> Figure:
     """The ROC area of the positive class, or with more than two classes the mean of each one's against the rest."""
-    return _mean(roc_area(labels == label, ranking[:, label]) for label in judged_classes(ranking.shape[1], positive))
+    judged = judged_classes(ranking.shape[1], positive)
+    return _average(roc_area(labels == label, ranking[:, label], weights) for label in judged)
+
+
+def mann_whitney(area: float, counts: np.ndarray, positive: int) -> float:
+    """The z-score of a `ranking_area`, for classes of these sizes."""
+    rows, cases = counts.sum(), counts[judged_classes(len(counts), positive)]
+    if np.isnan(area):
+        return np.nan
+    cases = cases[(cases > 0) & (cases < rows)]
+    return float((area - 0.5) / np.sqrt(np.mean((rows + 1) / (12 * cases * (rows - cases))) / max(len(cases) - 1, 1)))
 
 
 def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
@@ -91,19 +117,20 @@ def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
 
 
 def figures(
-    labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, ranking: np.ndarray, positive: int
+    labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, ranking: np.ndarray, positive: int, weights: Weights = 1.0
 ) -> dict[str, Figure]:
     """With two classes, the figures of the positive one; with more, their means over the classes."""
-    classes, every, is_right = probabilities.shape[1], np.ones(len(labels)), labels == predicted
+    classes, is_right = probabilities.shape[1], labels == predicted
     judged = [(labels == label, predicted == label) for label in judged_classes(classes, positive)]
+    members = (labels == label for label in range(classes))
     return {
-        "accuracy": share(is_right, every),
-        "balanced_accuracy": _mean(share(is_right & (labels == label), labels == label) for label in range(classes)),
-        "auc": ranking_area(labels, ranking, positive),
-        "f1": _mean(share(actual & called, (1.0 * actual + called) / 2) for actual, called in judged),
-        "sensitivity": _mean(share(actual & called, actual) for actual, called in judged),
-        "specificity": _mean(share(~actual & ~called, ~actual) for actual, called in judged),
-        "brier": share(np.sum((probabilities - np.eye(classes)[labels]) ** 2, axis=1) / 2, every),
+        "accuracy": mean(is_right, weights),
+        "balanced_accuracy": _average(share(is_right & own, own, weights) for own in members),
+        "auc": ranking_area(labels, ranking, positive, weights),
+        "f1": _average(share(actual & called, (1.0 * actual + called) / 2, weights) for actual, called in judged),
+        "sensitivity": _average(share(actual & called, actual, weights) for actual, called in judged),
+        "specificity": _average(share(~actual & ~called, ~actual, weights) for actual, called in judged),
+        "brier": mean(np.sum((probabilities - np.eye(classes)[labels]) ** 2, axis=1) / 2, weights),
     }
 
 

@@ -18,6 +18,7 @@ from islands.search.epoch import SHORTLIST, Epoch, EpochResult, State
 from islands.search.front import Point
 from islands.search.space import Space
 from islands.settings import Settings
+from islands.targets.target import TASKS
 
 
 def price(space: Space, settings: Settings) -> Space:
@@ -86,6 +87,7 @@ def rehearse(search: Search) -> None:
 
 METHOD = Method(
     run_epoch,
+    TASKS,
     price=price,
     prepare=prepare,
     coordinate=coordinate,

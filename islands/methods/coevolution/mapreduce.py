@@ -80,7 +80,7 @@ def _reduce(parts: tuple[tuple[np.ndarray, np.ndarray], ...], beta: float) -> tu
 def _refuters(search: Search, subset: np.ndarray, rows: range, losing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     table = decisions_of(search)
     blocks, _, marks = _blocks(table, subset, rows)
-    places = np.flatnonzero(np.isin(marks, losing)[blocks])
+    places = np.flatnonzero(np.isin(marks, losing, kind="sort")[blocks])  # NumPy 2.0's other kind overflows
     places = places[_firsts(table, rows.start + places, marks[blocks[places]])]
     return rows.start + places, marks[blocks[places]]
 

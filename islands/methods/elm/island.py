@@ -13,6 +13,7 @@ from islands.search.epoch import Epoch, EpochResult, State
 from islands.search.genetic import evolve
 from islands.search.subsets import nearest, pack
 from islands.settings import ACTIVATIONS, Activation
+from islands.targets.target import TASKS
 
 _GAINS = {"sine": 1.2, "cosine": 1.2, "sigmoid": 3.6, "tanh": 1.8}  # each then bends about as much
 _REFEREE_ROWS = 20_000
@@ -70,6 +71,8 @@ def attach_gpu(place: int, neighbours: int) -> None:
 
 METHOD = Method(
     run_epoch,
+    TASKS,
+    takes_weights=True,
     prepare=prepare,
     rehearse=rehearse,
     attach_gpu=attach_gpu,

@@ -2,7 +2,7 @@
 
 With A = H'H + ridge I = R'R and Q = H R^-1, row i's leave-one-out residual is its fitted residual over 1 - |Q_i|^2.
 The targets ride along as further units with an enormous ridge: the same substitution then leaves their fitted
-residuals in Q, scaled down so far that they add nothing to the leverage. Class weights scale the rows of H.
+residuals in Q, scaled down so far that they add nothing to the leverage. The rows' weights scale the rows of H.
 """
 
 import math
@@ -38,10 +38,11 @@ class Sample(NamedTuple):
     rows: int
     stride: int  # rows in a block
     scale: np.ndarray  # (padded rows,), the square root of each row's weight; 0 in the padding
-    targets: np.ndarray  # (outputs, padded rows), 1 or -1; two classes have one output
+    targets: np.ndarray  # (outputs, padded rows), 1 or -1, and two classes have one output; or any numbers
     group_rows: np.ndarray  # counted from `first`: the rows of each group of two or more, one group after another
     group_starts: np.ndarray  # (such groups + 1,), where each begins in group_rows
     tolerance: float  # a pivot that keeps less of its size has too few good digits
+    is_numeric: bool = False  # the targets are numbers, whose loss is the squared error
 
 
 class _Layout(NamedTuple):
@@ -178,7 +179,7 @@ def _take_residuals(sample: Sample, layout: _Layout, blocks: np.ndarray, share: 
 
 @inline
 def _loss(sample: Sample, outputs: np.ndarray, smooth: bool) -> float:
-    """The weighted mean of the squared hinge on each row's margin or, if not `smooth`, of its error."""
+    """The weighted mean of each row's squared error, of its margin's squared hinge or, if not `smooth`, of its error."""
     out, targets, scale = address(outputs, 0), address(sample.targets, 0), address(sample.scale, 0)
     padded = len(sample.scale)
     total = weights = spread(out, 0)
@@ -193,6 +194,8 @@ def _loss(sample: Sample, outputs: np.ndarray, smooth: bool) -> float:
             margin = (own - rival) * 0.5
         short = larger(1 - margin, 0)
         loss = short * short if smooth else smaller(larger(1 - margin * 1e30, 0), 1)
+        if sample.is_numeric:
+            loss = (load(out, at) - load(targets, at)) * (load(out, at) - load(targets, at))
         weight = load(scale, at) * load(scale, at)
         total, weights = add_product(total, weight, loss), weights + weight
     store(out, 0, total)

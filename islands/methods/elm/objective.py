@@ -9,6 +9,7 @@ from islands.methods.elm.shrinkage import add_charges
 from islands.prepare.problem import Problem
 from islands.search.objective import Objective
 from islands.search.work import group_factor
+from islands.targets.numeric import Numeric
 
 _BLOCK_ROWS = 480  # a block of a hundred units then stays in the second-level cache
 _TOLERANCE: dict[type, float] = {np.float32: 1e-4, np.float64: 1e-14}
@@ -24,7 +25,7 @@ def _sample(problem: Problem, rows: range, precision: type) -> kernel.Sample:
     targets: np.ndarray = np.ones((target.outputs, len(scale)), precision)
     targets[:, : len(rows)] = target.values.T[: target.outputs]
     grouped = _grouped(problem.groups[rows.start : rows.stop])
-    return kernel.Sample(rows.start, len(rows), stride, scale, targets, *grouped, _TOLERANCE[precision])
+    return kernel.Sample(rows.start, len(rows), stride, scale, targets, *grouped, _TOLERANCE[precision], isinstance(target, Numeric))
 
 
 def _grouped(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

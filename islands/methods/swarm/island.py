@@ -17,6 +17,7 @@ from islands.search.front import Point
 from islands.search.space import Prices
 from islands.search.subsets import pack
 from islands.settings import Settings
+from islands.targets.target import TASKS
 
 
 def screen(problem: Problem, settings: Settings, features: np.ndarray) -> np.ndarray:
@@ -78,4 +79,4 @@ def findings(search: Search, states: list[State], front: list[Point]) -> Finding
     }
 
 
-METHOD = Method(run_epoch, screen=screen, prepare=prepare, findings=findings, referee=referee)
+METHOD = Method(run_epoch, TASKS, screen=screen, prepare=prepare, findings=findings, referee=referee)

@@ -39,8 +39,8 @@ def signed_ratios(columns: Columns, labels: np.ndarray, counts: np.ndarray) -> n
 
 def feature_ratios(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     """The column that stands for each feature, which for a text feature is its best level's, and its signed ratios."""
-    counts, firsts = np.bincount(problem.target.classes.labels), problem.columns.of_feature[:-1]
-    ratios = signed_ratios(problem.columns, problem.target.classes.labels, counts)[:, counts > 0]
+    counts, firsts = np.bincount(problem.adjusted.labels), problem.columns.of_feature[:-1]
+    ratios = signed_ratios(problem.columns, problem.adjusted.labels, counts)[:, counts > 0]
     owners = np.repeat(np.arange(len(firsts)), np.diff(problem.columns.of_feature))
     columns = np.lexsort((-node_weights(ratios), owners))[firsts]
     return columns, ratios[columns]

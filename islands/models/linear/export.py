@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 from islands.errors import InputError
+from islands.models.calibration import of_classes
 from islands.models.inputs import render_c
 from islands.models.linear.terms import lines
 from islands.models.predictor import Predictor
@@ -19,5 +20,5 @@ def as_c(predictor: Predictor, classes: list[str]) -> str:
         range(len(weights)),
         weights=weights.tolist(),
         intercepts=intercepts.tolist(),
-        thresholds=predictor.classifier.thresholds.tolist(),
+        thresholds=of_classes(predictor.fitted.calibration).thresholds.tolist(),
     )

@@ -24,8 +24,8 @@ class _Term(NamedTuple):
 
 def lines(predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
     """The calibrated logits' weights on the encoded columns, (columns, classes), and their intercepts."""
-    model = predictor.classifier
-    return model.slope * model.arrays["weights"].astype(float), model.slope * model.arrays["biases"] + model.offsets
+    arrays, calibration = predictor.fitted.arrays, predictor.fitted.calibration
+    return calibration.slope * arrays["weights"].astype(float), calibration.line(arrays["biases"])
 
 
 def _encoded(predictor: Predictor, columns: np.ndarray, cells: list[float]) -> np.ndarray:

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from islands.models.calibration import of_classes
 from islands.models.inputs import formula, legend, quoted, render_c
 from islands.models.predictor import Predictor
 from islands.models.program.code import (
@@ -51,9 +52,9 @@ def _meaning(predictor: Predictor, column: int) -> str:
 
 
 def as_assembly(predictor: Predictor, classes: list[str]) -> str:
-    classifier = predictor.classifier
-    program, (gains, offsets) = classifier.arrays["program"], classifier.arrays["lines"] * classifier.slope
-    offsets += classifier.offsets - classifier.thresholds
+    fitted, calibration = predictor.fitted, of_classes(predictor.fitted.calibration)
+    program, (gains, offsets) = fitted.arrays["program"], fitted.arrays["lines"] * calibration.slope
+    offsets += calibration.offsets - calibration.thresholds
     rows = [
         [
             f"{MNEMONICS[slot[OPERATION]]} r{slot[TARGET]}, {', '.join(map(_spelt, _operands(slot)))}"
@@ -99,7 +100,8 @@ def _c_cycles(program: np.ndarray) -> tuple[list[list[str]], dict[int, str]]:
 
 
 def as_c(predictor: Predictor, classes: list[str]) -> str:
-    classifier, program = predictor.classifier, predictor.classifier.arrays["program"]
+    fitted, calibration = predictor.fitted, of_classes(predictor.fitted.calibration)
+    program = fitted.arrays["program"]
     cycles, held = _c_cycles(program)
     return render_c(
         (files(__package__) / "model.c.j2").read_text(),
@@ -109,8 +111,8 @@ def as_c(predictor: Predictor, classes: list[str]) -> str:
         cycles=cycles,
         used={MNEMONICS[operation] for operation in program[..., OPERATION].flat},
         outputs=[held.get(label, "0.0f") for label in range(len(classes))],
-        slope=float(classifier.slope),
-        lines=np.column_stack([*classifier.arrays["lines"], classifier.offsets, classifier.thresholds]).tolist(),
+        slope=float(calibration.slope),
+        lines=np.column_stack([*fitted.arrays["lines"], calibration.offsets, calibration.thresholds]).tolist(),
         ceiling=CEILING,
         least_divisor=LEAST_DIVISOR,
     )

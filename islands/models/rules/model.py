@@ -118,7 +118,7 @@ def _phrase(condition: Condition, predictor: Predictor) -> str:
 
 
 def export(form: str, predictor: Predictor, classes: list[str]) -> str:
-    arrays = predictor.classifier.arrays
+    arrays = predictor.fitted.arrays
     lines = [
         "# The first rule that a row meets decides. Support is the training rows that a rule decides, and",
         "# confidence the share of them in its class. A missing value meets only `is missing`.",

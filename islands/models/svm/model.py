@@ -24,7 +24,7 @@ def _train(training: Training, rows: np.ndarray, penalty: float) -> Arrays:
     ranges = np.maximum(np.ptp(x, axis=0), 1e-6)
     present = np.bincount(labels, minlength=classes) > 0
     weights, biases = np.zeros((classes, classes, x.shape[1])), _LARGE * (1.0 * present[:, None] - present)
-    random, limits = stream(training.seed), penalty * training.target.classes.weights[labels]
+    random, limits = stream(training.seed), penalty * training.target.weights[rows]
     for one, other in combinations(np.flatnonzero(present).tolist(), 2):
         halting.check()
         pair = np.flatnonzero((labels == one) | (labels == other))
@@ -60,4 +60,4 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return np.column_stack([np.delete(x @ w.T + b, own, axis=1).min(axis=1) for own, (w, b) in contests])
 
 
-MODEL = Model(partial(call, fit), outputs, is_linear=True)
+MODEL = Model(partial(call, fit), outputs, takes_weights=True, is_linear=True)

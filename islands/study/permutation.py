@@ -1,0 +1,64 @@
+"""The permutation test: the outer folds again, on outcomes that are shuffled as far as the rows are exchangeable."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from islands.compiled.randomness import derive
+from islands.io.table import Table
+from islands.models.fitted import featureless
+from islands.parallel.plans import Plan, Progress, call
+from islands.prepare.folds import Split, split
+from islands.study.assessment import Piece, guess_in
+from islands.study.run import held_out_guess
+from islands.study.study import Study
+from islands.targets.tasks import target_of
+
+
+def donors(table: Table, seed: int) -> np.ndarray:
+    """For each row, the row whose outcome it takes.
+
+    Groups with one outcome each swap them whole, and other groups are shuffled within. Rows in time order are turned
+    like a ring, which keeps neighbours' outcomes together.
+    """
+    random, rows = np.random.default_rng(seed), len(table.labels)
+    if table.groups is not None:
+        firsts, groups = np.unique(table.groups, return_index=True, return_inverse=True)[1:]
+        outcome = table.labels if table.outcome is None else table.outcome
+        if np.array_equal(outcome[firsts][groups], outcome):
+            return random.permutation(firsts)[groups]
+        return np.lexsort((random.random(rows), groups))[np.argsort(np.argsort(groups, kind="stable"))]
+    if table.order is None:
+        return random.permutation(rows)
+    by_time = np.argsort(table.order, kind="stable")
+    return np.roll(by_time, random.integers(1, rows))[np.argsort(by_time)]
+
+
+def _shuffled(study: Study, permutation: int) -> Study:
+    table = study.table
+    rows = donors(table, derive(study.settings.seed, "permutation", permutation))
+    moved = {name: own[rows] for name in ("labels", "outcome", "weights") if (own := getattr(table, name)) is not None}
+    table = replace(table, **moved)
+    return replace(study, table=table, target=target_of(table, study.settings.select.metric != "accuracy"))
+
+
+def gain(study: Study, rows: Split, piece: Piece) -> float:
+    """How much a fold's guess lowers the loss of its held-out rows, in all, from that without any feature."""
+    training = study.target.for_training(rows[0])
+    tested, blind = study.target[rows[1]].weighted_like(training), featureless(training, study.settings.select)
+    return round((tested.loss(blind.blind_guess(len(tested))) - tested.loss(guess_in(piece))) * len(tested), 6)
+
+
+def run_shuffled(study: Study, permutation: int, fold: int) -> Plan[None]:
+    """One fold of one permutation. It tells its gain under the key (permutation, fold)."""
+    study, settings, found = _shuffled(study, permutation), study.settings, 0.0
+    every, seed = np.arange(len(study.target)), derive(settings.seed, "folds", 0)
+    if fold < len(splits := split(study.table, every, settings.evaluate.folds, seed)):
+        piece = yield from held_out_guess(study, 1 + fold, splits[fold])
+        found = yield from call(gain, study, splits[fold], piece)
+    yield [Progress((permutation, fold), found)]
+
+
+def p_value(observed: float, gains: np.ndarray) -> float:
+    """The observed outcomes count as one more permutation, so it is never 0."""
+    return float((1 + np.sum(gains >= observed - 1e-9)) / (1 + len(gains)))
