@@ -10,7 +10,16 @@ if TYPE_CHECKING:
     from islands.results.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "IslandClassifier", "IslandRegressor", "IslandSelector", "IslandSurvival", "Result", "load", "run"]
+__all__ = [
+    "InputError",
+    "IslandClassifier",
+    "IslandRegressor",
+    "IslandSelector",
+    "IslandSurvival",
+    "Result",
+    "load",
+    "run",
+]
 
 _HOMES = {"InputError": "errors", "Result": "results.result", "load": "results.result", "run": "api"}
 

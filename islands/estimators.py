@@ -151,7 +151,7 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     notes_ : what was decided about the table. `fit` also gives each note as a DataWarning.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """y holds classes, numbers that are not all whole, or a structured array of events and times.
 
         Rows with the same value in `groups` are held out together in the search's validation.
@@ -169,15 +169,15 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
 
 
 class _IslandModel(_IslandEstimator):
-    def _fit(self, X: Any, y: Any, groups: Any, weights: Any) -> Table:
+    def _fit(self, X: Any, y: Any, weights: Any, groups: Any) -> Table:
         table, job, run = self._search(X, y, weights, groups, "model")
         self._names, self._target = table.names, table.target
         self._data = job.data.model_copy(update={"target": None})  # new rows need none
         self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
         return table
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        self._fit(X, y, groups, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        self._fit(X, y, sample_weight, groups)
         return self
 
     def _guess(self, X: Any) -> Guess:
@@ -198,8 +198,8 @@ class IslandClassifier(ClassifierMixin, _IslandModel):
 
     _task = "classification"
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        table, labels = self._fit(X, y, groups, sample_weight), np.unique(np.asarray(y))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        table, labels = self._fit(X, y, sample_weight, groups), np.unique(np.asarray(y))
         is_learnt = np.isin([str(label) for label in np.unique(column_or_1d(y))], table.classes)
         is_named = is_learnt | (not self._data.classes)
         self.classes_ = labels[is_named]

@@ -71,7 +71,10 @@ class Display:
     def start(self, state: StudyState, executor: Executor, path: Path, is_resumed: bool) -> None:
         self._state, self._first = state, (0.0, 0.0)
         self._done = share_done(state)
-        searches, islands = counted(len(state.runs) + state.shuffled_gains.size, "run"), counted(state.study.settings.islands.total, "island")
+        searches, islands = (
+            counted(len(state.runs) + state.shuffled_gains.size, "run"),
+            counted(state.study.settings.islands.total, "island"),
+        )
         threads = counted(executor.threads[0], "thread")
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
         hosts += " and a GPU" if state.study.settings.device == "gpu" else ""

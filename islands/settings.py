@@ -127,6 +127,7 @@ class BudgetSettings(Section):
 class EvaluateSettings(Section):
     folds: Annotated[int, Field(ge=0, le=0)] | Annotated[int, Field(ge=2)] = 5
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
     inner_folds: Annotated[int, Field(ge=2, le=1000)] = 5
 
 

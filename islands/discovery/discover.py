@@ -122,7 +122,9 @@ def _sample(problem: Problem, encoding: Encoding, features: np.ndarray, covariat
     return Sample(problem.columns, tested, encoding.feature, spread, target, known, groups)
 
 
-def discover(problem: Problem, encoding: Encoding, features: np.ndarray, covariates: np.ndarray, effort: float) -> Plan[Discoveries]:
+def discover(
+    problem: Problem, encoding: Encoding, features: np.ndarray, covariates: np.ndarray, effort: float
+) -> Plan[Discoveries]:
     """Among these features, which must not be constant, for what they add to the covariates."""
     q, sample = np.ones(len(problem.relevance)), _sample(problem, encoding, features, covariates)
     if len(features) == 0:

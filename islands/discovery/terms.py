@@ -62,7 +62,7 @@ def curve(x: np.ndarray, degree: int) -> np.ndarray:
 
 
 def covariate_terms(columns: Columns, covariates: np.ndarray, rows: int) -> np.ndarray:
-    """(terms, rows): the lines of these features and, with ten rows for each, their curves, which a proxy may follow."""
+    """(terms, rows): the lines of these features and, given ten rows for each, the curves that a proxy may follow."""
     x = gather(columns, columns_of(columns, covariates)[0], 0, rows)
     varied = x[[len(np.unique(column)) > 2 for column in x]]
     degrees = DEGREES[1 : max((rows // 10 - len(x)) // max(len(varied), 1), 0) + 1]

@@ -24,7 +24,10 @@ _SHAPES = (_Shape(0.0, 0.0), _Shape(0.6, 0.5), _Shape(1.2, 0.5), _Shape(1.4, 0.0
 _USUAL_SHAPE, _USUAL_RIDGE = _SHAPES[2], 0.7
 _SINGLE_GAIN = 1.3  # for each standard deviation of the column
 _RIDGES = (0.05, 0.3, 2.0, 12.0)
-_TASK_RIDGES = {"regression": (1e-4, 1e-3, 0.007), "survival": (70.0,)}  # numbers may have little noise; times have much
+_TASK_RIDGES = {
+    "regression": (1e-4, 1e-3, 0.007),
+    "survival": (70.0,),
+}  # numbers may have little noise; times have much
 _TUNING_ROWS, _TUNING_UNITS = 3000, 256
 _LEAST_UNITS, _MOST_UNITS = 512, 1024
 _BLOCK_ROWS = 4096

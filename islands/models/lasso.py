@@ -118,9 +118,15 @@ def _newton_step(
 
 
 def _descend(
-    columns: Columns, target: Target, working: list[np.ndarray], fit: Lasso, logits: np.ndarray, trains: np.ndarray, penalty: float
+    columns: Columns,
+    target: Target,
+    working: list[np.ndarray],
+    fit: Lasso,
+    logits: np.ndarray,
+    trains: np.ndarray,
+    penalty: float,
 ) -> None:
-    """Bring one fit and its logits to the best for a penalty. `trains` has the rows' weights, and 0 for held-out ones."""
+    """Bring one fit and its logits to the best for a penalty. `trains` weights the rows, held-out ones by 0."""
     for _ in range(_MOST_STEPS):
         gain = 0.0
         for places, (output, residuals, curvatures) in zip(working, _gradients(target, logits, trains), strict=True):

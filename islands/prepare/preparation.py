@@ -39,7 +39,9 @@ def _chunks(count: int, rows: int) -> list[np.ndarray]:
     return [np.arange(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def _summaries(table: Table, rows: np.ndarray, labels: np.ndarray, curves: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _summaries(
+    table: Table, rows: np.ndarray, labels: np.ndarray, curves: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`summarise` of every feature, and `missing_by_class`."""
     features = len(table.names)
     if sparse.issparse(table.values):

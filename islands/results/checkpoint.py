@@ -157,7 +157,11 @@ def _data_change(tree: Tree, table: Table) -> str:
         ("number of features", len(names), len(table.names)),
         *((f"feature {place}", *pair) for place, pair in enumerate(zip(names, table.names, strict=False), 1)),
         ("list of classes", data["classes"].tolist(), table.classes),
-        ("count of each class", data["class_counts"].tolist(), np.bincount(table.labels)[: len(table.classes)].tolist()),
+        (
+            "count of each class",
+            data["class_counts"].tolist(),
+            np.bincount(table.labels)[: len(table.classes)].tolist(),
+        ),
     ]
     changes = (f"its {fact} was {old!r}, and is now {new!r}" for fact, old, new in facts if old != new)
     return next(changes, "its values, its labels or the order of its rows differ")
@@ -184,7 +188,7 @@ def is_old_and_finished(tree: Tree, settings: Settings, table: Table) -> bool:
 
 
 def resume(tree: Tree, study: Study, count: int, gains: np.ndarray) -> tuple[list[Run], np.ndarray]:
-    """The `count` runs that the tree holds, and `gains` with those that it holds, if job and data are still the same."""
+    """The `count` runs that the tree holds, and `gains` filled in from it, if job and data are still the same."""
     _check_job(tree, study.settings.model_dump(mode="json"), can_go_on=True)
     _check_data(tree, study.table)
     if tree["checkpoint"]["prices_digest"] != _prices_digest(study):

@@ -65,7 +65,9 @@ def _scarce_classes(study: Study) -> list[str]:
         pairs = np.unique(np.column_stack([table.labels, table.groups]), axis=0)
         unit, sizes = "groups", np.bincount(pairs[:, 0])
     small = ", ".join(f"{name!r} ({size})" for name, size in zip(table.classes, sizes, strict=True) if size < folds)
-    return [f"Classes with fewer {unit} than the {folds} folds are missing from some of the tests: {small}."] * bool(small)
+    return [f"Classes with fewer {unit} than the {folds} folds are missing from some of the tests: {small}."] * bool(
+        small
+    )
 
 
 def _horizons(study: Study) -> np.ndarray:
@@ -125,7 +127,10 @@ def _permutations(state: StudyState) -> Tree:
     folds, totals = range(1, state.study.settings.evaluate.folds + 1), state.shuffled_gains.sum(axis=1)
     observed = sum(permutation.gain(state.study, state.splits[at], state.runs[at].pieces["islands"]) for at in folds)
     totals, rows = totals[~np.isnan(totals)], sum(len(state.splits[at][1]) for at in folds)
-    found = {"p_value": permutation.p_value(observed, totals), "permutations": {"observed": observed / rows, "gain": totals / rows}}
+    found = {
+        "p_value": permutation.p_value(observed, totals),
+        "permutations": {"observed": observed / rows, "gain": totals / rows},
+    }
     return found if len(totals) else {}
 
 
@@ -169,7 +174,10 @@ def _features(state: StudyState) -> Tree:
         rises[list(run.choice.subset)] += run.pieces["islands"]["importance"]
     with np.errstate(invalid="ignore"):
         figures = {"frequency": times / len(done), "importance": rises / times}
-    known, is_covariate = state.runs[0].pieces["relevance"], np.isin(np.arange(len(names)), state.study.table.covariates)
+    known, is_covariate = (
+        state.runs[0].pieces["relevance"],
+        np.isin(np.arange(len(names)), state.study.table.covariates),
+    )
     figures = {"relevance": known["values"], "q_value": known["discoveries"]["q_values"]} | figures
     return {"name": _texts(names)} | {name: np.where(is_covariate, np.nan, own) for name, own in figures.items()}
 

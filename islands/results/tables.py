@@ -166,7 +166,7 @@ class Tables:
 
     @property
     def permutations(self) -> dict[str, Any]:
-        """The fall in a held-out row's loss from that without features: as `observed`, and each permutation's `gain`."""
+        """How far the model lowers a held-out row's loss: as `observed`, and each permutation's `gain`."""
         return self._tree.get("permutations", {})
 
     @property

@@ -61,9 +61,7 @@ def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predict
 
 def stand_ins(fold: Fold, features: np.ndarray) -> Piece:
     """As pairs of a chosen feature's place and a feature that could replace it."""
-    found = copies.stand_ins(
-        fold.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
-    )
+    found = copies.stand_ins(fold.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features))
     return {"place": np.repeat(np.arange(len(found)), list(map(len, found))), "feature": np.concatenate(found)}
 
 

@@ -136,4 +136,6 @@ def plans(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> 
         call(_majority, fold, len(test)),
     )
     known = len(study.table.covariates)  # they come first among the F-test's features
-    return ({COVARIATES: _f_test(study, fold, known, model, test)} if known else {}) | dict(zip(NAMES, own, strict=True))
+    return ({COVARIATES: _f_test(study, fold, known, model, test)} if known else {}) | dict(
+        zip(NAMES, own, strict=True)
+    )

@@ -1,6 +1,6 @@
 """A run's answer: its features, its model and its calibration, all chosen on rows that the inner searches never saw."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
@@ -32,9 +32,9 @@ def _stored(point: Point) -> Piece:
 def _held_out(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut | None:
     """None where the rows are too few to test two classes."""
     rows, training = np.concatenate([fold.rows[:0], *tests]), fold.problem.target
-    if np.count_nonzero((target := study.target[rows].weighted_like(training)).counts) < 2:
+    if len(np.unique(study.table.labels[rows])) < 2:
         return None
-    groups, target = units(study.table, rows), replace(target, row_weights=target.row_weights / target.row_weights.mean())
+    groups, target = units(study.table, rows), study.target.for_training(rows).weighted_like(training)
     return HeldOut(target, np.arange(len(rows)) if groups is None else groups, training)
 
 
@@ -68,7 +68,10 @@ def choose(study: Study, fold: Fold, state: SearchState, once: inner.Once) -> Pl
     budgets = budgets_of(search, state.front) if is_open else []
     if study.goal == "features" and not is_open:
         return {"point": _stored((yield from call(candidates, fold, state.front, budgets))[0][0])}
-    series, trials = yield [call(candidates, fold, state.front, budgets), inner.trials(study, fold, state, budgets, once)]
+    series, trials = yield [
+        call(candidates, fold, state.front, budgets),
+        inner.trials(study, fold, state, budgets, once),
+    ]
     rows, verdict = (yield from call(_held_out, study, fold, [trial.rows[1] for trial in trials])), Verdict(0, 0, 0, {})
     if rows and inner.quick_models(settings):
         verdict = yield from call(_verdict, study, rows, [trial.outputs for trial in trials])
@@ -82,7 +85,9 @@ def choose(study: Study, fold: Fold, state: SearchState, once: inner.Once) -> Pl
         "point": _stored(point),
         "model": model,
         "calibration": asdict(calibration),
-        "sizes": _sizes(series[verdict.series], verdict, len(study.table.covariates)) if is_open and verdict.sizes else {},
+        "sizes": _sizes(series[verdict.series], verdict, len(study.table.covariates))
+        if is_open and verdict.sizes
+        else {},
     }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import scaledumexp
+from scipy.special import logsumexp
 
 from islands.parallel import halting
 from islands.targets.scores import Figure, mean
@@ -52,7 +52,7 @@ class HeldOut:
         losses, base = [self.log_loss(own) for own in scaled], self.log_loss(baseline)
         independent = np.linalg.norm((best := _lowest(losses)).influence - base.influence)
         rows = self.target.effective_rows / max(1, self.error(best, base) / max(float(independent), 1e-12)) ** 2
-        return bool(scaledumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(ratio * len(losses)))
+        return bool(logsumexp([rows * (base.value - loss.value) for loss in losses]) > np.log(ratio * len(losses)))
 
     def beats_chance(self, outputs: np.ndarray) -> bool:
         return self.beats([self.calibrated(outputs)], self.calibrated(np.zeros_like(outputs)), _TO_TRUST)

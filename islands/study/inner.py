@@ -155,7 +155,9 @@ def held_out(study: Study, found: list[Trial], place: tuple[int, int], model: st
     """The real model's guess for the rows of each trial, on the candidate at one place."""
     return (
         yield [
-            split_if(len(own.rows[0]) >= _LARGE_ROWS, _guess, study, own.rows, own.number, model, *own.candidate(*place))
+            split_if(
+                len(own.rows[0]) >= _LARGE_ROWS, _guess, study, own.rows, own.number, model, *own.candidate(*place)
+            )
             for own in found
         ]
     )

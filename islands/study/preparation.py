@@ -173,7 +173,9 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     )
     search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
     scores = np.where(np.isin(np.arange(len(f_test)), covariates), np.inf, np.nan_to_num(f_test, nan=-1))
-    return Fold(problem, rows, encoding, derive(seed, number, "model"), search, _best_first(allowed, scores), discoveries)
+    return Fold(
+        problem, rows, encoding, derive(seed, number, "model"), search, _best_first(allowed, scores), discoveries
+    )
 
 
 def encode_features(study: Study, rows: np.ndarray, number: int, features: np.ndarray) -> Encoded:

@@ -18,7 +18,9 @@ def platt(outputs: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple
         logits -= logits.max(axis=0)
         totals = (odds := np.exp(logits)).sum(axis=0)
         excess = odds / totals * weights - weighted
-        return np.log(totals) @ weights - np.vdot(weighted, logits), np.append(np.vdot(excess, scaled), excess.sum(axis=1))
+        return np.log(totals) @ weights - np.vdot(weighted, logits), np.append(
+            np.vdot(excess, scaled), excess.sum(axis=1)
+        )
 
     bounds = [(0.01, None)] + [(None, None)] * len(counts)
     best = minimize(loss, np.append(0.5, np.log(shares)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x

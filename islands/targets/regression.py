@@ -76,7 +76,9 @@ class Regression(Numeric):
         cut = _cut(line, middle := _middle(line), _SEARCH_REACH)
         centre, unit = float(np.average(cut, weights=weights)), float(np.ptp(cut)) or 1.0
         spread = unit * (float(np.average(((cut - centre) / unit) ** 2, weights=weights)) ** 0.5 or 1.0)
-        return cls(bands(_quarters(numbers)), weights, numbers, Scale(is_log, centre, spread), (middle - centre) / spread)
+        return cls(
+            bands(_quarters(numbers)), weights, numbers, Scale(is_log, centre, spread), (middle - centre) / spread
+        )
 
     def for_training(self, rows: np.ndarray) -> Self:
         return self.of(self.outcome[rows], self.row_weights[rows])

@@ -117,7 +117,12 @@ def evidence(probabilities: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
 
 
 def figures(
-    labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, ranking: np.ndarray, positive: int, weights: Weights = 1.0
+    labels: np.ndarray,
+    predicted: np.ndarray,
+    probabilities: np.ndarray,
+    ranking: np.ndarray,
+    positive: int,
+    weights: Weights = 1.0,
 ) -> dict[str, Figure]:
     """With two classes, the figures of the positive one; with more, their means over the classes."""
     classes, is_right = probabilities.shape[1], labels == predicted

@@ -29,8 +29,8 @@ def horizons_of(times: np.ndarray, events: np.ndarray) -> np.ndarray:
 class Survival(Numeric):
     """Least squares fits a step of Newton's method for Cox's model, from no effect.
 
-    That is each row's martingale residual over its expected events, weighted by them. The residual alone would grow with
-    the length of follow-up, so a feature that only drives censoring would seem to interact with the real ones.
+    That is each row's martingale residual over its expected events, weighted by them. The residual alone would grow
+    with the length of follow-up, so a feature that only drives censoring would seem to interact with the real ones.
     """
 
     task, headline, size_metric = "survival", "concordance", "discordance"

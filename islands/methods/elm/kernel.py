@@ -179,7 +179,7 @@ def _take_residuals(sample: Sample, layout: _Layout, blocks: np.ndarray, share: 
 
 @inline
 def _loss(sample: Sample, outputs: np.ndarray, smooth: bool) -> float:
-    """The weighted mean of each row's squared error, of its margin's squared hinge or, if not `smooth`, of its error."""
+    """The weighted mean of a row's squared error, its margin's squared hinge or, if not `smooth`, its error."""
     out, targets, scale = address(outputs, 0), address(sample.targets, 0), address(sample.scale, 0)
     padded = len(sample.scale)
     total = weights = spread(out, 0)

@@ -25,7 +25,9 @@ def _sample(problem: Problem, rows: range, precision: type) -> kernel.Sample:
     targets: np.ndarray = np.ones((target.outputs, len(scale)), precision)
     targets[:, : len(rows)] = target.values.T[: target.outputs]
     grouped = _grouped(problem.groups[rows.start : rows.stop])
-    return kernel.Sample(rows.start, len(rows), stride, scale, targets, *grouped, _TOLERANCE[precision], isinstance(target, Numeric))
+    return kernel.Sample(
+        rows.start, len(rows), stride, scale, targets, *grouped, _TOLERANCE[precision], isinstance(target, Numeric)
+    )
 
 
 def _grouped(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
