@@ -36,7 +36,7 @@ def cross_validate(job: Settings) -> np.ndarray:
         point = answer(fold.search)
         predictor = run_here(fit_predictor(study, fold, point.subset, job.model, point.payload))
         wrong = predictor(dense(table, np.arange(len(table.labels)), np.array(point.subset)))[0] != table.labels
-        sizes = len(point.subset), *measure(predictor.classifier.arrays["program"])
+        sizes = len(point.subset), *measure(predictor.fitted.arrays["program"])
         figures.append((wrong[test].sum(), len(test), 100 * wrong[train].mean(), *sizes))
     return np.reshape(figures, (job.evaluate.repeats, job.evaluate.folds, -1))
 

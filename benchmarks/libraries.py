@@ -26,11 +26,12 @@ def fitted(estimator: Any, *data: np.ndarray) -> Any:
 
 
 def importances(
-    x: np.ndarray, columns: np.ndarray, labels: np.ndarray, weights: np.ndarray, samples: np.ndarray, tries: int, _: Any
+    x: np.ndarray, columns: np.ndarray, labels: np.ndarray, weights: np.ndarray, *others: Any
 ) -> np.ndarray:
     """As many trees as ours, of the same size."""
     from sklearn.ensemble import ExtraTreesClassifier
 
+    _, samples, tries, _ = others
     (trees, size), labels = samples.shape, labels[: x.shape[1]]
     shape = {"max_features": min(tries, len(columns)), "min_samples_split": 4 + size // 100, "max_samples": size}
     forest = ExtraTreesClassifier(trees, bootstrap=True, random_state=0, **shape)

@@ -72,7 +72,7 @@ def trial(table: Table, job: Settings) -> Iterator[dict]:
             started = time.process_time()
             subset = select(search)
             seconds, rules = time.process_time() - started, run_here(fit_predictor(study, fold, subset, "rules"))
-            figures = model.figures(rules.classifier.arrays, dense(table, test, np.array(subset)), table.labels[test])
+            figures = model.figures(rules.fitted.arrays, dense(table, test, np.array(subset)), table.labels[test])
             means = {name: losses.mean() for name, losses in figures.items()}
             yield {"method": method, **means, "size": len(subset), "seconds": seconds}
 

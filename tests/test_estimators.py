@@ -70,7 +70,7 @@ def test_groups_keep_copies_of_a_row_from_vouching_for_each_other():
             pipeline, X, y, cv=GroupKFold(2), params={"groups": groups}, return_estimator=True, **options
         )
     rows = done["indices"]["train"][0]
-    assert done["estimator"][0][0].front_.equals(selector.fit(X[rows], y[rows], groups[rows]).front_)
+    assert done["estimator"][0][0].front_.equals(selector.fit(X[rows], y[rows], groups=groups[rows]).front_)
 
 
 def test_pickling_and_threads_change_nothing():

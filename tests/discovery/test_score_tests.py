@@ -13,6 +13,7 @@ from islands.discovery import products
 from islands.discovery.scores import log_p_values, q_values, z_scores
 from islands.discovery.terms import DEGREES, Sample, curves, terms_of, values
 from islands.parallel.plans import run_here
+from islands.targets.regression import Regression
 
 seeds = st.integers(0, 2**32 - 1)
 NO_GROUPS = np.empty(0, int)
@@ -32,7 +33,9 @@ def naive_z(x, residuals, groups):
 
 def sample_of(x, outcome):
     columns, every = problem_of(x, np.arange(x.shape[0]) % 2).columns, np.arange(x.shape[1])
-    return Sample(columns, every, every, np.ones(len(every)), outcome.astype(np.float32), NO_GROUPS)
+    return Sample(
+        columns, every, every, np.ones(len(every)), Regression.of(outcome[0]), np.empty((0, x.shape[0])), NO_GROUPS
+    )
 
 
 @given(seeds, st.booleans(), st.booleans())

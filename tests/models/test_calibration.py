@@ -1,10 +1,12 @@
 """Probabilities and thresholds from held-out outputs."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
-from islands.models.calibration import base_rates, calibrate
+from islands.models.calibration import ClassCalibration
 from islands.settings import SelectSettings
 from islands.targets.classification import Classification
 
@@ -16,6 +18,10 @@ def drawn(rows, seed):
     labels = np.arange(rows) % 2
     z = np.random.default_rng(seed).normal(2 * labels - 1)
     return np.column_stack([0 * z, z]), labels
+
+
+def calibrate(outputs, labels, *others):
+    return astuple(ClassCalibration.learnt(outputs, Classification.of(labels, 2), *others))
 
 
 def test_probabilities_have_the_training_rows_base_rate_and_not_the_held_out_rows():
@@ -35,6 +41,6 @@ def test_a_threshold_from_few_rows_meets_its_aim_on_average(aim, label):
 
 @pytest.mark.parametrize(("select", "expected"), [({}, 0), ({"sensitivity": 0.9}, 1), ({"specificity": 0.9}, 0)])
 def test_the_base_rates_decide_for_one_class(select, expected):
-    slope, offsets, cuts = base_rates(TARGET, SelectSettings(**select))
+    slope, offsets, cuts = astuple(ClassCalibration.featureless(TARGET, SelectSettings(**select)))
     assert (slope, np.argmax(offsets - cuts)) == (0, expected)
     np.testing.assert_allclose(softmax(offsets), [0.9, 0.1])

@@ -45,7 +45,7 @@ def chances(lasso, x):
 def test_a_step_of_the_path_is_scikit_learns_lasso(classes, is_sparse):
     x, labels = drawn(200, 20, classes, density=0.4)
     trains = np.array([np.arange(200) < 150, np.arange(200) >= 0])
-    steps = path(as_columns(x, is_sparse), np.arange(20), labels, classes, trains)
+    steps = path(as_columns(x, is_sparse), np.arange(20), Classification.of(labels, classes), trains)
     assert len(next(steps)[1].columns) == 0
     [(penalty, lasso, logits)] = islice(steps, 6, 7)
     twin = LogisticRegression(penalty="l1", C=1 / (150 * penalty), solver="saga", tol=1e-5, max_iter=5000)

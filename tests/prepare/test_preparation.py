@@ -18,6 +18,7 @@ from islands.prepare.folds import outer_folds
 from islands.prepare.preparation import encode_columns, learn_encoding
 from islands.prepare.problem import gather
 from islands.settings import DataSettings
+from islands.targets.classification import Classification
 
 
 def columns_of(table):
@@ -81,7 +82,7 @@ def test_the_f_test_is_scikit_learns(seed, classes, is_sparse):
     random = np.random.default_rng(seed)
     values, labels = random.standard_normal((40, 6)) * (random.random((40, 6)) < 0.6), np.arange(40) % classes
     table = table_of(sparse.csc_array(values) if is_sparse else values, labels)
-    share = relevance.f_test(columns_of(table), labels.astype(np.int32), np.ones(classes))
+    share = relevance.f_test(columns_of(table), Classification.of(labels, classes), np.ones(len(labels)))
     expected = f_classif(cells_of(table).astype(float), labels)[0]
     np.testing.assert_allclose(share / (1 - share) * (40 - classes) / (classes - 1), expected, rtol=1e-3, atol=1e-5)
 
@@ -96,7 +97,7 @@ def test_a_trees_gains_add_up_to_the_impurity_that_it_removes(seed, classes):
     )
     x, root = np.array([labels, np.ones(len(labels))], np.float32), np.arange(len(labels), dtype=np.uint32)[None]
     masses = np.bincount(labels) * weights
-    found = trees.importances(x, np.arange(2), labels, weights, root, 30, stream(seed))
+    found = trees.importances(x, np.arange(2), labels, weights, np.empty(0), root, 30, stream(seed))
     np.testing.assert_allclose(found, [masses.sum() - np.sum(masses**2) / masses.sum(), 0])
 
 

@@ -15,7 +15,7 @@ from launching import differences
 from islands import InputError, driver, load, run
 from islands.cli import main
 from islands.job.schema import make_job
-from islands.models import classifier, elm
+from islands.models import elm, fitted
 from islands.parallel import halting
 from islands.parallel.executor import Executor
 from islands.results import autosave, output
@@ -69,15 +69,15 @@ def test_a_stop_after_every_gain_changes_nothing(cluster_job, uninterrupted, out
 
 def test_no_finished_piece_is_done_again(cluster_job, out, monkeypatch):
     """The run is stopped as its second fold's search begins, and then resumed twice."""
-    fitted = signal_at(monkeypatch, classifier, "_calibration", None, call=0)
+    calibrated = signal_at(monkeypatch, fitted, "_calibration", None, call=0)
     start(cluster_job, out.with_stem("whole"))
-    in_one_start = len(fitted)
+    in_one_start = len(calibrated)
     with monkeypatch.context() as patch:
         signal_at(patch, fold_run, "next_epoch", signal.SIGTERM, call=13)
         assert epochs(start(cluster_job, out)) == [6, 6, 0]
-    assert in_one_start < len(fitted) < 2 * in_one_start
+    assert in_one_start < len(calibrated) < 2 * in_one_start
     assert start(cluster_job, out).status == start(cluster_job, out).status == "finished"
-    assert len(fitted) == 2 * in_one_start
+    assert len(calibrated) == 2 * in_one_start
 
 
 def test_signals_within_an_epoch_save_the_last_whole_one(cluster_job, uninterrupted, out, monkeypatch):

@@ -31,6 +31,6 @@ def test_blocks_give_what_the_whole_gives(form, cells, monkeypatch):
     assert np.array_equal(np.diff(found.of_feature), np.bincount(encoding.feature))
     x = gather(found, np.arange(len(encoding.feature)), 0, len(rows)).T
     np.testing.assert_allclose(x, encoding(values[rows]), atol=1e-5)
-    np.testing.assert_equal(plain, f_test(found, target.labels, np.ones(2)))
-    np.testing.assert_equal(weighted, np.nan_to_num(f_test(found, *target.classes)))
+    np.testing.assert_equal(plain, f_test(found, target, target.row_weights))
+    np.testing.assert_equal(weighted, np.nan_to_num(f_test(found, target, target.weights)))
     assert np.flatnonzero(np.isnan(plain)).tolist() == [5]

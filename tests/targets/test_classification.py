@@ -36,7 +36,7 @@ def test_the_loss_and_the_metrics_are_scikit_learns(is_balanced):
     assert target.loss(guess) == pytest.approx(
         metrics.brier_score_loss(labels, chances[:, 1], sample_weight=target.weights)
     )
-    figures = target.metrics([guess], [target.baseline(100)])
+    figures = target.metrics([guess], [(labels, np.full((100, 2), 0.5))])
     assert figures["sensitivity"].value == pytest.approx(metrics.recall_score(labels, guess[0], pos_label=0))
 
 
@@ -46,8 +46,3 @@ def test_the_tuning_loss_falls_with_the_signal_and_ignores_scale_and_offsets():
     assert losses == sorted(losses, reverse=True)
     assert losses[0] == pytest.approx(2 / 3, abs=0.03) and losses[-1] < 1e-6
     assert target.tuning_loss(1e4 * (noise + target.values) + [5e4, 0, -1e3]) == pytest.approx(losses[2])
-
-
-def test_the_baseline_names_the_commonest_class_with_the_base_rates():
-    predicted, chances = Classification.of((LABELS + 1) % 3, 4, 0, True).baseline(2)
-    assert (predicted.tolist(), chances.tolist()) == ([1, 1], [[0.1, 0.6, 0.3, 0]] * 2)

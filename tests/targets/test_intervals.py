@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from islands.targets.intervals import HeldOut, held_out_interval, interval, p_value
-from islands.targets.scores import roc_area, share, stability
+from islands.targets.scores import mann_whitney, roc_area, share, stability
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 7), (3, 10), (81, 263), (20, 20)])
@@ -59,10 +59,14 @@ def test_the_held_out_interval_covers_the_model_of_all_rows(shift, widest):
     assert np.mean(high - low) < widest
 
 
+def p_of(area, rows):
+    return p_value(mann_whitney(area.value, np.bincount(rows.labels), 1), rows)
+
+
 def test_the_p_value_is_seldom_small_by_chance_and_mostly_with_a_signal():
     def share_found(shift):
         studies = (studied(seed, shift) for seed in range(300))
-        return np.mean([p_value(area.value, rows, 2, 1) < 0.05 for area, rows, *_ in studies])
+        return np.mean([p_of(area, rows) < 0.05 for area, rows, *_ in studies])
 
     assert share_found(0) <= 0.07
     assert share_found(0.9) > 0.9
@@ -73,7 +77,7 @@ def test_copies_of_a_row_and_repeats_of_the_folds_add_nothing():
     expected = held_out_interval([area], [rows], agreed, False)
     assert held_out_interval([copied], [groups], agreed, False) == pytest.approx(expected)
     assert held_out_interval([area] * 3, [rows] * 3, agreed, False) == pytest.approx(expected)
-    assert p_value(copied.value, groups, 2, 1) == pytest.approx(p_value(area.value, rows, 2, 1), rel=0.1)
+    assert p_of(copied, groups) == pytest.approx(p_of(area, rows), rel=0.1)
 
 
 def test_a_loss_mirrors_a_merit():

@@ -52,8 +52,8 @@ def test_the_c_predicts_as_the_command_does(result, new_rows, tmp_path, flags):
 def with_program(result, program):
     predictor = result.predictor
     execute(build(np.zeros((len(predictor.encoding.feature), 1)), 3, 6, program[..., 0].size), program)
-    arrays = predictor.classifier.arrays | {"program": program, "lines": np.array([[1, -0.7, 1.3], [0, 0.1, -0.1]])}
-    return replace(predictor, classifier=replace(predictor.classifier, arrays=arrays))
+    arrays = predictor.fitted.arrays | {"program": program, "lines": np.array([[1, -0.7, 1.3], [0, 0.1, -0.1]])}
+    return replace(predictor, fitted=replace(predictor.fitted, arrays=arrays))
 
 
 @pytest.mark.parametrize("cycles", [0, 1, 2, 4, 9, 30])

@@ -78,7 +78,7 @@ def test_the_papers_job_gives_rules_that_say_what_the_model_does(tmp_path):
     result = run(job, settings=settings | {"data.path": tmp_path / "fruit.csv"}, out=tmp_path / "r.h5", quiet=True)
     assert result.holdout["decision_cost"] < 0.02 and result.holdout["deferred"] == 0
     lines = model.export("rules", result.predictor, list(result.classes)).splitlines()[2:]
-    assert len(lines) == len(result.predictor.classifier.arrays["counts"])
+    assert len(lines) == len(result.predictor.fitted.arrays["counts"])
     left = frame
     for line in lines:
         premise, outcome, support = re.fullmatch(

@@ -3,11 +3,11 @@ import pytest
 from builders import (
     training_of,
 )
-from islands.models.classifier import train
 from sklearn.datasets import load_wine
 from sklearn.svm import SVC
 
 from islands.job.schema import make_job
+from islands.models.fitted import train
 from islands.models.svm import model
 from islands.parallel.plans import run_here
 
