@@ -80,6 +80,6 @@ def test_a_scan_in_blocks_finds_the_best_product(seed, order):
     with pytest.MonkeyPatch.context() as patch:
         for name, small in (("_BLOCK", 4), ("_KEPT", 1), ("_TRIPLE_WORK", 3000)):
             patch.setattr(products, name, small)
-        assert run_here(products.best_products(sample, sample.tested[1:], order, sample.outcome)).tolist() == [
-            list(best)
-        ]
+        assert run_here(
+            products.best_products(sample, sample.tested[1:], order, sample.target.values.T.astype(np.float32))
+        ).tolist() == [list(best)]
