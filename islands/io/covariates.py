@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from islands.io.resemblance import ranked
-from islands.io.reshaping import column_alone
+from islands.io.resemblance import evenly, ranked
+from islands.io.reshaping import typed_cells
 from islands.io.source import Source, dense, matching
 from islands.io.spelling import categorise, listing
 from islands.io.table import Table
@@ -12,7 +12,9 @@ from islands.io.table import Table
 _CLOSE = 0.25  # a correlation; a factor of two groups that doubles the hazard has about this
 _BY_CHANCE = 0.01  # for the whole sheet
 _MOST_LEVELS = 50
+_FEW_NUMBERS = 10
 _ROWS_PER_LEVEL = 3
+_MOST_ROWS = 3000  # of a larger table, an even sample shows what is close
 
 
 def covariates_in(source: Source, patterns: list[str]) -> list[str]:
@@ -28,11 +30,12 @@ def sheet_notes(table: Table, source: Source, rows: np.ndarray, used: set[str]) 
     names = [name for name in source.traits if name not in used]
     if table.covariates or not names:
         return []
-    outcome = _outcome_scores(table)
-    independent = len(rows) if table.groups is None else len(np.unique(table.groups))
+    sample = evenly(np.arange(len(rows)), _MOST_ROWS)
+    outcome = _outcome_scores(table, sample)
+    independent = len(sample if table.groups is None else np.unique(table.groups[sample]))
     found = {}
     for name in names:
-        scores, present = _trait_scores(column_alone(source, name), rows)
+        scores, present = _trait_scores(name, source.traits[name][rows[sample]])
         strength, chance = _association(scores, outcome[present], independent * present.mean())
         if strength >= _CLOSE and chance * len(names) < _BY_CHANCE:
             found[name] = strength
@@ -45,23 +48,23 @@ def sheet_notes(table: Table, source: Source, rows: np.ndarray, used: set[str]) 
     ]
 
 
-def _outcome_scores(table: Table) -> np.ndarray:
+def _outcome_scores(table: Table, rows: np.ndarray) -> np.ndarray:
     """(rows, scores): the classes, a number's ranks, or the log-rank test's events less those expected."""
     if table.outcome is None:
-        return np.eye(len(table.classes))[table.labels]
+        return np.eye(len(table.classes))[table.labels[rows]]
     if table.task == "regression":
-        return ranked(table.outcome[:, None])
+        return ranked(table.outcome[rows, None])
     _, places, counts = np.unique(table.outcome, return_inverse=True, return_counts=True)
     hazard = np.cumsum(np.bincount(places, table.labels) / np.cumsum(counts[::-1])[::-1])
-    return (table.labels - hazard[places])[:, None]
+    return (table.labels - hazard[places])[rows, None]
 
 
-def _trait_scores(column: Source, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _trait_scores(name: str, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(rows that have a value, scores), and the mask of those rows. A few numbers, such as batches, are categories."""
-    codes, levels, _ = categorise(column.spelt(0)[rows])
-    if len(levels) <= min(_MOST_LEVELS if column.text else 10, len(rows) / _ROWS_PER_LEVEL):
+    column, (codes, levels, _) = typed_cells(name, cells), categorise(cells)
+    if len(levels) <= min(_MOST_LEVELS if column.text else _FEW_NUMBERS, len(cells) / _ROWS_PER_LEVEL):
         return np.eye(len(levels))[codes[codes >= 0]], codes >= 0
-    numbers = dense(column.numbers)[rows]
+    numbers = dense(column.numbers)
     present = np.isfinite(numbers[:, 0]) & (not column.text)
     return ranked(numbers[present]), present
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from islands.errors import InputError
 from islands.io.groups import confounding_notes, with_found_groups, with_named_groups, with_near_copies_joined
+from islands.io.quantities import quarters
 from islands.io.source import Source
 from islands.io.table import Table
 from islands.io.time_order import runs_on, with_found_order, with_named_order
@@ -31,7 +32,9 @@ def with_groups_and_order(
     given = table if groups is None else with_named_groups(table, groups[rows])
     if "data.order" in named:
         given = with_named_order(given, source, rows, named["data.order"], settings.dates)
-    table = _with_all_found(given, source, rows, settings)
+    if given.outcome is not None and given.labels.all():  # where every row has the event, only the times differ
+        given = replace(given, labels=quarters(given.outcome))
+    table = replace(_with_all_found(given, source, rows, settings), labels=table.labels)
     return replace(table, notes=table.notes + confounding_notes(table, repr(name) if name else "The group"))
 
 

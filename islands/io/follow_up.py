@@ -10,12 +10,15 @@ from islands.io.table import Table
 from islands.io.target import LABEL_NAME
 
 _UNIT = r"(?:time|day|week|wk|month|mo|year|yr|duration|length|len|period)s?"
-_ENDPOINT = r"os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|surv|survival|follow|followup|fu|fup|fol|tte|ttp|censor(?:ed|ing)?"
+_ENDPOINT = (
+    r"os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|surv|survival|survived|follow(?:ed|up)?|fu|fup|fol|tte|ttp|censor(?:ed|ing)?"
+)
 _EVENT = r"event|death|died|dead|deceased|mortality|relapsed?|recurrence|progression|failure|fail"
-_FILLER = r"to|of|in|or|until|up|last|overall|total|free|disease|specific|observed|obs|contact"
+_FILLER = r"to|of|in|or|until|up|last|overall|total|free|disease|specific|obs|observed|observation|contact"
 _JOINED = re.compile(rf"\b({_ENDPOINT}|{_EVENT}|len|obs)({_UNIT}|stat|status|fol)\b")  # futime, survtime, lenfol
 _NAMES_AN_EVENT = re.compile(rf"{_ENDPOINT}|{_EVENT}|[fd]?stat|status|vital|cens|cnsr|alive|survived|delta|observed")
-_BARE = re.compile(rf"(?:time|t)(?: in)?(?: {_UNIT})?|days|weeks|months")
+_OTHER_EVENT = re.compile(rf"(?:{_ENDPOINT})[\W_]?(?:status|event)", re.IGNORECASE)
+_BARE = re.compile(rf"(?:[sfd]?time|t)(?: in)?(?: {_UNIT})?|days|weeks|months")
 _BARE_IF_SHORTER = re.compile(rf"t|years|stop|duration(?: in)?(?: {_UNIT})?")  # often an exposure, which is longer
 # A name has one of these, which spares the many of a wide table a closer look.
 _HINT = re.compile(rf"{_UNIT}|{_ENDPOINT}|date|^t$|stop", re.IGNORECASE)
@@ -24,12 +27,15 @@ _MOST_OUTCOMES = 4  # alive, dead, dead of other causes, lost
 
 
 def follow_up_columns(table: Table, source: Source, rows: np.ndarray) -> list[int]:
-    """The features that are plainly the time until the target's event, or until another of the same study."""
+    """The features that are plainly the time until the target's event, or until another of the same study.
+
+    A survival study also loses such another event, as in `pfs_status`.
+    """
     if table.task == "regression" or len(table.classes) > _MOST_OUTCOMES:
         return []
     target = _words(table.target)
     is_event = table.task == "survival" or _is_event(table, target)
-    found = []
+    found = [at for at, name in enumerate(table.names) if table.task == "survival" and _OTHER_EVENT.fullmatch(name)]
     for feature, name in enumerate(table.names):
         if (
             name[-1:].isdigit()
@@ -64,9 +70,9 @@ def _is_named(name: str, table: Table, target: list[str], is_event: bool) -> boo
     words = _words(name)
     rest = [word for word in words if not re.fullmatch(f"{_UNIT}|{_FILLER}|date", word)]
     is_time = any(re.fullmatch(f"{_UNIT}|date", word) for word in words)
-    if not rest or words in (["t"], ["stop"]):
+    if not rest or re.fullmatch("t|stop|[sfd]time", " ".join(words)):
         is_bare = any(pattern.fullmatch(" ".join(words)) for pattern in (_BARE, _BARE_IF_SHORTER))
-        is_bare |= is_time and not {"observed", "obs", "last"}.isdisjoint(words)
+        is_bare |= is_time and not {"obs", "observed", "observation", "last", "free"}.isdisjoint(words)
         return is_bare and is_event and table.task != "survival"
     if is_time and set(rest) <= set(target) and (is_event or "to" in words):  # time_to_stroke
         return True

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import gammaln
 
 from islands.io.follow_up import follow_up_columns
-from islands.io.notes import leak_notes, restating_numbers
+from islands.io.notes import leak_notes
+from islands.io.restating import BY_CHANCE, restating_classes, restating_numbers
 from islands.io.small_classes import learnable, small_class_notes
 from islands.io.source import Source, dense
 from islands.io.spelling import listing
 from islands.io.table import Table
 from islands.settings import DataSettings
 
-BY_CHANCE = 0.01  # the most that any of a table's text columns may be expected to match the label by luck
 STRAY_ROWS = 2  # a value with no more rows than this may be a slip of the pen
 
 
@@ -28,10 +28,14 @@ def checked_against_labels(
     }
     has_classes = table.task != "regression" and np.ptp(table.labels) > 0
     texts = [feature for feature in table.levels if has_classes and table.names[feature] not in exempt]
+    suspects, tried = texts, len(texts)
+    if has_classes and table.task == "survival":  # no measurement foretells just which rows get censored
+        numbers = [at for at in restating_classes(table) if at not in table.levels and table.names[at] not in exempt]
+        suspects, tried = texts + numbers, len(table.names)
     restating = [
         feature
-        for feature in texts
-        if _chance_of_match(dense(studied.values[:, [feature]])[:, 0], studied.labels) * len(texts) < BY_CHANCE
+        for feature in suspects
+        if _chance_of_match(dense(studied.values[:, [feature]])[:, 0], studied.labels) * tried < BY_CHANCE
     ]
     notes = small_class_notes(table, settings, source.lines, rows)
     if restating:
@@ -43,10 +47,12 @@ def checked_against_labels(
     if table.task == "survival":
         times |= set(restating_numbers(table))
     if times := times.difference(table.identifiers, table.covariates):
-        remedy = "" if table.task == "survival" else "To study the time until the event, name it with --time. "
+        names = listing(table.names[feature] for feature in sorted(times))
         notes.append(
-            f"Never chosen, as a follow-up time is part of the outcome: "
-            f"{listing(table.names[feature] for feature in sorted(times))}. {remedy}select.include overrides this."
+            f"Never chosen, as they restate the time or are further outcomes: {names}. select.include overrides this."
+            if table.task == "survival"
+            else f"Never chosen, as a follow-up time is part of the outcome: {names}. To study the time until the "
+            "event, name it with --time. select.include overrides this."
         )
     identifiers = sorted([*table.identifiers, *restating, *times])
     notes += leak_notes(replace(studied, identifiers=identifiers))

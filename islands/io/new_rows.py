@@ -17,7 +17,7 @@ from islands.io.meaning import as_in_training, without_known_codes, without_name
 from islands.io.quantities import outcome_in, times_in
 from islands.io.reading import Reading
 from islands.io.reshaping import with_traits_as_columns
-from islands.io.source import Source, dense
+from islands.io.source import Source, dense, matching
 from islands.io.spelling import MISSING, counted, folded, listing, match
 from islands.io.transform import BY_ROW, finite_and_transformed, measured_columns
 from islands.settings import DataSettings
@@ -125,7 +125,11 @@ def _columns(source: Source, settings: DataSettings, names: list[str]) -> list[i
     if absent:
         raise InputError(
             f"The model needs columns that the new table lacks: {listing(absent, 10)}. "
-            + suggest(absent[0], source.names)
+            + (
+                "Covariates may also come in a sample sheet, with --labels."
+                if any(matching(pattern, absent) for pattern in settings.covariates)
+                else suggest(absent[0], source.names)
+            )
         )
     return columns
 

@@ -9,26 +9,23 @@ from islands.io.identifiers import ORDERED_ROWS, is_ordered, starting_in_order
 from islands.io.missingness import missing_by_class, p_values
 from islands.io.quantities import quarters
 from islands.io.reading import TICK
-from islands.io.resemblance import evenly, ranked
-from islands.io.source import dense, well_filled
+from islands.io.restating import restating_classes, restating_numbers, restating_ranges
+from islands.io.source import dense
 from islands.io.spelling import listing
 from islands.io.table import Table, stored
 
-SAMPLE_ROWS = 48
-ROWS_PER_VALUE = 4  # with fewer, a column may tell the classes apart by chance
 MANY_GENES = 500
-_RESTATES = 0.995  # Spearman's correlation; days that are rounded to months stay above it
 _NOTED = 0.001  # the chance of a note on a table whose cells are missing at random
 
 
 def leak_notes(table: Table) -> list[str]:
     notes = []
-    if table.task == "regression" and (names := _names(table, restating_numbers(table))):
+    if table.task == "regression" and (names := _names(table, [*restating_numbers(table), *restating_ranges(table)])):
         notes.append(
-            f"{listing(names)} may only restate the target: it puts the rows in the same order. "
+            f"{listing(names)} may only restate the target: it ranks the rows alike, or cuts the target into ranges. "
             "Unless it is known before the target is, list it in data.drop."
         )
-    if table.task != "regression" and np.ptp(table.labels) > 0 and (names := _names(table, _restating(table))):
+    if table.task != "regression" and np.ptp(table.labels) > 0 and (names := _names(table, restating_classes(table))):
         notes.append(
             f"{listing(names)} may only restate the label: each value occurs in one class alone. "
             "Unless it is known before the label is, list it in data.drop."
@@ -62,54 +59,7 @@ def transform_notes(table: Table) -> list[str]:
 
 
 def _names(table: Table, columns: list[int]) -> list[str]:
-    return [table.names[column] for column in columns if column not in table.identifiers]
-
-
-def restating_numbers(table: Table) -> list[int]:
-    """The features that rank the rows as the outcome does, or in reverse: its logarithm, or it in other units."""
-    assert table.outcome is not None
-    if len(table.outcome) < ORDERED_ROWS:
-        return []
-    # Few features rise or fall through rows whose outcomes are far apart, which spares ranking the others.
-    sample = evenly(np.unique(table.outcome, return_index=True)[1], ORDERED_ROWS)
-    columns, block = well_filled(table.values[sample], len(sample) // 2)
-    steps = np.diff(block, axis=0)
-    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    found = []
-    for column in columns[(np.minimum(rises, falls) == 0) & (rises + falls >= len(steps) / 3)].tolist():
-        pairs = np.column_stack([dense(table.values[:, [column]]), table.outcome])
-        pairs = ranked(pairs[~np.isnan(pairs[:, 0])])
-        is_enough = column not in table.levels and len(pairs) >= ORDERED_ROWS
-        if is_enough and abs(np.corrcoef(pairs.T)[0, 1]) >= _RESTATES:
-            found.append(column)
-    return found
-
-
-def _restating(table: Table) -> list[int]:
-    rows = len(table.labels)
-    most = min(max(20, len(table.classes)), rows // ROWS_PER_VALUE)
-    each = max(2, SAMPLE_ROWS // len(table.classes))
-    sample = np.concatenate([np.flatnonzero(table.labels == label)[:each] for label in range(len(table.classes))])
-    zeros = np.bincount(table.labels[sample]).max()  # zero can stand for one class only
-    columns, block = well_filled(table.values[sample], len(sample) - zeros)
-    columns = columns[_decides(block, table.labels[sample], most)]
-    block = dense(table.values[:, columns])
-    informative = (_different(block) > 1) & (np.isnan(block).mean(axis=0) < 0.5)
-    return columns[informative & _decides(block, table.labels, most)].tolist()
-
-
-def _decides(block: np.ndarray, labels: np.ndarray, most: int) -> np.ndarray:
-    """For each column, whether it has at most `most` values and none occurs in two classes."""
-    different = _different(block)
-    few = different <= most
-    block = block[:, few]
-    few[few] = sum(_different(block[labels == label]) for label in np.unique(labels)) == different[few]
-    return few
-
-
-def _different(block: np.ndarray) -> np.ndarray:
-    ordered = np.sort(block.T, axis=1)
-    return (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + ~np.isnan(ordered[:, 0])
+    return [table.names[column] for column in dict.fromkeys(columns) if column not in table.identifiers]
 
 
 def _following_row_order(table: Table) -> list[int]:

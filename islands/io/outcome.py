@@ -33,13 +33,13 @@ def labels_in(source: Source, settings: DataSettings, roles: Roles) -> Labels:
     if settings.target is not None:
         return _labels(source, source.require(settings.target, "data.target"), settings)
     groups = [] if source.targets is None else [roles.named.get("data.groups", "")]
-    target, notes = default_target(source, roles.never_targets + groups, settings.task)
+    target, notes = default_target(source, roles.never_targets + groups, "survival" if settings.time else settings.task)
     try:
         labels = _labels(source, target, settings)
         if labels.task == "regression" and settings.task == "auto" and source.targets is None:
             _check_meant(source, target)
     except InputError as error:
-        if source.targets is not None or settings.task != "auto" or settings.time:
+        if source.targets is not None or repr(target) not in str(error):
             raise
         raise InputError(f"{error} {advice(source, target)}") from None
     labels.notes[:0] = notes

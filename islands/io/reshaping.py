@@ -1,5 +1,6 @@
 """A Source with fewer rows, with one column alone, or with some of its traits as columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,19 +9,19 @@ from scipy import sparse
 
 from islands.io.columns import typed
 from islands.io.grid import grid_of
-from islands.io.numerals import Kind, read_words
 from islands.io.source import Source, dense, with_columns
 
 
-def _typed(source: Source, name: str, cells: np.ndarray) -> Source:
-    lines = range(1, len(cells) + 1) if source.lines is None or name in source.traits else source.lines.tolist()
-    return typed(grid_of((line, [cell]) for line, cell in zip(lines, cells, strict=True)), [name])
+def typed_cells(name: str, cells: np.ndarray, lines: np.ndarray | None = None) -> Source:
+    """A source of one column."""
+    numbers = range(1, len(cells) + 1) if lines is None else lines.tolist()
+    return typed(grid_of((line, [cell]) for line, cell in zip(numbers, cells, strict=True)), [name])
 
 
 def column_alone(source: Source, name: str) -> Source:
     """A column or a trait as a source of its own, in double precision."""
     if name in source.traits:
-        return _typed(source, name, source.traits[name])
+        return typed_cells(name, source.traits[name])
     column = source.names.index(name)
     return Source(
         dense(source.numbers[:, [column]]).astype(float),
@@ -72,9 +73,11 @@ def of_rows(source: Source, kept: np.ndarray) -> Source:
     )
     numbers = {}
     for column in {*source.text, *source.doubts}:
-        cells = source.spelt(column)
-        if np.isin(read_words(list(set(cells[~kept])))[1], [Kind.WORD, Kind.EITHER_COMMA]).any():
-            own = _typed(part, source.names[column], cells[rows])
+        name, cells = source.names[column], source.spelt(column)
+        if not re.search(r"\d", "".join(set(cells))):
+            continue
+        whole, own = typed_cells(name, cells), typed_cells(name, cells[rows], part.lines)
+        if whole.text or (whole.doubts and column in source.doubts):  # else the format declares the categories
             part.doubts.pop(column, None)
             part.doubts |= {column: own.doubts[0]} if own.doubts else {}
             part.text = part.text | {column} if own.text else part.text - {column}

@@ -12,8 +12,9 @@ from islands.errors import InputError
 from islands.io.formats import read_sample_sheet
 from islands.io.identifiers import ID_NAME, named_like_ids
 from islands.io.numerals import Kind, read_words
-from islands.io.source import Source
-from islands.io.spelling import MISSING, counted, listing, match
+from islands.io.reshaping import typed_cells
+from islands.io.source import Source, dense
+from islands.io.spelling import MISSING, counted, listing, match, spell_all
 from islands.settings import DataSettings
 
 
@@ -22,7 +23,7 @@ def with_labels(source: Source, settings: DataSettings) -> Source:
     path = Path(settings.labels or "")
     sheet = read_sample_sheet(path, settings)
     source.notes += [f"{path.name}: {note}" for note in sheet.notes]
-    columns = {name: sheet.cells(name) for name in [*sheet.names, *sheet.traits]}
+    columns = {name: _settled(sheet, column) for column, name in enumerate(sheet.names)} | sheet.traits
     keys = _name_columns(sheet)
     places = [(False, cells.tolist()) for cells in _name_columns(source).values()] + [(True, source.names)]
     pairings = [(key, turn, _positions(names, keys[key].tolist())) for key in keys for turn, names in places]
@@ -41,6 +42,16 @@ def with_labels(source: Source, settings: DataSettings) -> Source:
     traits = {name: np.where(found >= 0, cells[found], "") for name, cells in columns.items()}
     targets = [name for name in (columns if sheet.targets is None else sheet.targets) if name != key]
     return replace(source, traits=source.traits | traits, targets=targets)
+
+
+def _settled(sheet: Source, column: int) -> np.ndarray:
+    """A column's cells, with 1,234 and 1.234 written plainly if it takes the rest of the sheet to read them."""
+    cells = sheet.spelt(column)
+    if column in sheet.text or column in sheet.doubts or not re.search(r"[.,]\d{3}(?!\d)", " ".join(cells)):
+        return cells
+    alone, numbers = typed_cells("", cells), dense(sheet.numbers[:, [column]])
+    is_clear = not alone.doubts and np.allclose(dense(alone.numbers), numbers, equal_nan=True)
+    return cells if is_clear else spell_all(numbers[:, 0])
 
 
 def turned_to(source: Source, features: list[str]) -> Source:

@@ -10,6 +10,7 @@ from islands.io.source import Source
 from islands.io.spelling import categorise, listing
 
 LABEL_NAME = re.compile(r"class(es)?|labels?|targets?|outcome|diagnosis|y", re.IGNORECASE)
+_EVENT_NAME = re.compile(r"event|(?:vital.?)?status|died|dead|death", re.IGNORECASE)
 
 
 def default_target(
@@ -17,6 +18,8 @@ def default_target(
 ) -> tuple[str, list[str]]:
     """`apart` are the columns that the job uses otherwise."""
     if source.targets is None:
+        if task == "survival" and len(events := _events_among(source.names, apart)) == 1:
+            return events[0], [f"The target is {events[0]!r}, going by its name; --target names another."]
         target = next((name for name in reversed(source.names) if name not in apart), source.names[-1])
         which = "the last column" + ("" if target == source.names[-1] else " that has no other use")
         notes = [f"The target is {target!r}, {which}; --target names another."]
@@ -28,6 +31,8 @@ def default_target(
         raise InputError("The file holds no labels. Give a CLS file or a sample sheet with --labels.")
     if len(offered) == 1:
         return offered[0], []
+    if task == "survival":
+        offered = _events_among(offered, apart) or offered
     candidates = {} if task == "regression" else _candidates(source, offered)
     candidates = candidates or {name: repr(name) for name in offered if _varies_as_a_number(source, name)}
     if len(candidates) == 1:
@@ -39,6 +44,10 @@ def default_target(
             "Give the labels with --labels."
         )
     raise InputError(f"{remedy}. The candidates are: {listing(candidates.values(), 20, False)}.")
+
+
+def _events_among(names: list[str], apart: Collection[str]) -> list[str]:
+    return [name for name in names if _EVENT_NAME.fullmatch(name) and name not in apart]
 
 
 def _varies_as_a_number(source: Source, name: str) -> bool:
