@@ -8,11 +8,12 @@ import numpy as np
 
 from islands.errors import InputError
 from islands.io.classes import Labels, positive_class
-from islands.io.covariates import sheet_notes
+from islands.io.covariates import check_filled, sheet_notes
 from islands.io.dependence import with_groups_and_order
 from islands.io.frames import source_of
 from islands.io.identifiers import find_identifiers, row_ids_in
 from islands.io.leaks import checked_against_labels
+from islands.io.limits import MIN_ROWS
 from islands.io.meaning import interpreted
 from islands.io.new_rows import NewRows, new_rows_of
 from islands.io.notes import missingness_notes, transform_notes
@@ -35,6 +36,8 @@ def table_from_memory(X: Any, y: Any, groups: Any, settings: DataSettings, weigh
     weights = weights_in(source, settings) if weights is None else weights_of(weights)
     if groups is not None:
         groups, settings = spell_all(np.ravel(groups)), settings.model_copy(update={"groups": None})
+    if not source.rows:
+        raise InputError(f"X has 0 samples: at least {MIN_ROWS} are needed.")
     for name, cells in (("y", y), ("groups", groups), ("sample_weight", weights)):
         if cells is not None and len(cells) != source.rows:
             raise InputError(f"X has {source.rows} rows, but {name} has {len(cells)}. They must be equally long.")
@@ -77,6 +80,7 @@ def build_table(
         check_present(source, weights, rows)
     roles = roles_in(source, settings)
     covariates = source.columns_named(*roles.covariates)
+    check_filled(source, covariates, rows)
     declared = selected(_without(settings.categorical, labels.target), "data.categorical", source)
     source, reading = interpreted(source, settings, labels.target, barred, declared)
     found = find_identifiers(source) - reading.times

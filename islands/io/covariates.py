@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.special import chdtrc
 
+from islands.errors import InputError
 from islands.io.resemblance import evenly, ranked
 from islands.io.reshaping import typed_cells
 from islands.io.source import Source, dense, matching
-from islands.io.spelling import categorise, listing
+from islands.io.spelling import MISSING, categorise, listing
 from islands.io.table import Table
 
 _CLOSE = 0.25  # a correlation; a factor of two groups that doubles the hazard has about this
@@ -23,6 +24,13 @@ def covariates_in(source: Source, patterns: list[str]) -> list[str]:
     for pattern in patterns:
         names += [known[at] for at in sorted(matching(pattern, known))] or [source.require(pattern, "data.covariates")]
     return list(dict.fromkeys(names))
+
+
+def check_filled(source: Source, covariates: set[int], rows: np.ndarray) -> None:
+    """An empty column would adjust for nothing, and nobody would notice."""
+    for column in sorted(covariates):
+        if MISSING.issuperset(source.spelt(column)[rows]):
+            raise InputError(f"data.covariates: {source.names[column]!r} is empty. Fill it in, or name another column.")
 
 
 def sheet_notes(table: Table, source: Source, rows: np.ndarray, used: set[str]) -> list[str]:

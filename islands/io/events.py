@@ -69,7 +69,7 @@ def events_in(cells: np.ndarray, name: str, positive: str | None) -> tuple[np.nd
             f"{name!r} is {levels[0]!r} or blank. If a blank means censored, write that in those cells; "
             "if it means unknown, remove those rows."
         )
-    if positive is None and set(levels) <= {"0", "1"}:
+    if positive is None and set(map(folded, levels)) <= _ANSWERS.keys():
         return np.append(meanings, -1)[codes], []
     parts = [
         f"{listing(own)} as {what}"

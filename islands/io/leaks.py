@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammaln
 
-from islands.io.follow_up import follow_up_columns
+from islands.io.follow_up import censoring_notes, follow_up_columns
 from islands.io.notes import leak_notes
 from islands.io.restating import BY_CHANCE, restating_classes, restating_numbers
 from islands.io.small_classes import learnable, small_class_notes
@@ -37,7 +37,7 @@ def checked_against_labels(
         for feature in suspects
         if _chance_of_match(dense(studied.values[:, [feature]])[:, 0], studied.labels) * tried < BY_CHANCE
     ]
-    notes = small_class_notes(table, settings, source.lines, rows)
+    notes = small_class_notes(table, settings, source.lines, rows) + censoring_notes(table)
     if restating:
         notes.append(
             f"Never chosen, as they restate the label with one value for each class: "

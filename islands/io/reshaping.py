@@ -40,7 +40,7 @@ def with_traits_as_columns(source: Source, names: Sequence[str]) -> Source:
     if not added:
         return replace(source, traits=traits)
     width = len(source.names)
-    block = np.hstack([dense(own.numbers) for own in added]).astype(source.numbers.dtype)
+    block = np.hstack([dense(own.numbers) for own in added]).astype(np.result_type(source.numbers.dtype, np.float32))
     return replace(
         source,
         numbers=np.hstack([source.numbers, block])

@@ -23,10 +23,9 @@ def restating_numbers(table: Table) -> list[int]:
     # Few features rise or fall through rows whose outcomes are far apart, which spares ranking the others.
     sample = evenly(np.unique(table.outcome, return_index=True)[1], ORDERED_ROWS)
     columns, block = well_filled(table.values[sample], len(sample) // 2)
-    steps = np.diff(block, axis=0)
-    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    rises, falls = (block[1:] > block[:-1]).sum(axis=0), (block[1:] < block[:-1]).sum(axis=0)
     found = []
-    for column in columns[(np.minimum(rises, falls) == 0) & (rises + falls >= len(steps) / 3)].tolist():
+    for column in columns[(np.minimum(rises, falls) == 0) & (rises + falls >= (len(sample) - 1) / 3)].tolist():
         pairs = np.column_stack([dense(table.values[:, [column]]), table.outcome])
         pairs = ranked(pairs[~np.isnan(pairs[:, 0])])
         is_enough = column not in table.levels and len(pairs) >= ORDERED_ROWS
@@ -47,7 +46,7 @@ def restating_ranges(table: Table) -> list[int]:
         cells = cells[~np.isnan(cells)]
         counts = np.unique(cells, return_counts=True)[1]
         luck = gammaln(len(counts) + 1) + gammaln(counts + 1).sum() - gammaln(len(cells) + 1)
-        if np.count_nonzero(np.diff(cells)) < len(counts) and np.exp(luck) * len(table.names) < BY_CHANCE:
+        if np.count_nonzero(cells[1:] != cells[:-1]) < len(counts) and np.exp(luck) * len(table.names) < BY_CHANCE:
             found.append(column)
     return found
 

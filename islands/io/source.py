@@ -12,7 +12,7 @@ from islands.io.limits import check_shape
 from islands.io.spelling import listing, match, spell_all
 from islands.io.table import Matrix
 
-UNUSED_WEIGHTS = "The file gives its rows weights. They are not used: every row counts once."
+UNUSED_WEIGHTS = "The file gives its rows weights. They are not used, unless data.weights names a column of them."
 
 
 @dataclass

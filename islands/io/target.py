@@ -18,12 +18,13 @@ def default_target(
 ) -> tuple[str, list[str]]:
     """`apart` are the columns that the job uses otherwise."""
     if source.targets is None:
-        if task == "survival" and len(events := _events_among(source.names, apart)) == 1:
+        free = [name for name in source.names if name not in apart] or source.names
+        if task == "survival" and len(events := events_among(free)) == 1:
             return events[0], [f"The target is {events[0]!r}, going by its name; --target names another."]
-        target = next((name for name in reversed(source.names) if name not in apart), source.names[-1])
+        target = free[-1]
         which = "the last column" + ("" if target == source.names[-1] else " that has no other use")
         notes = [f"The target is {target!r}, {which}; --target names another."]
-        if not LABEL_NAME.fullmatch(target) and (rivals := list(filter(LABEL_NAME.fullmatch, source.names))):
+        if not LABEL_NAME.fullmatch(target) and (rivals := list(filter(LABEL_NAME.fullmatch, free))):
             notes.append(f"Going by its name, {rivals[0]!r} may be the label; it is used as a feature.")
         return target, notes
     offered = [name for name in source.targets if name not in apart]
@@ -32,7 +33,7 @@ def default_target(
     if len(offered) == 1:
         return offered[0], []
     if task == "survival":
-        offered = _events_among(offered, apart) or offered
+        offered = events_among(offered) or offered
     candidates = {} if task == "regression" else _candidates(source, offered)
     candidates = candidates or {name: repr(name) for name in offered if _varies_as_a_number(source, name)}
     if len(candidates) == 1:
@@ -46,8 +47,8 @@ def default_target(
     raise InputError(f"{remedy}. The candidates are: {listing(candidates.values(), 20, False)}.")
 
 
-def _events_among(names: list[str], apart: Collection[str]) -> list[str]:
-    return [name for name in names if _EVENT_NAME.fullmatch(name) and name not in apart]
+def events_among(names: list[str]) -> list[str]:
+    return list(filter(_EVENT_NAME.fullmatch, names))
 
 
 def _varies_as_a_number(source: Source, name: str) -> bool:

@@ -59,6 +59,20 @@ def test_rows_without_a_number_are_left_out(read):
     assert noted(table, "Left out 6 rows")
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("y.cls", "#numeric\n#size\n" + " ".join(map(str, NUMBERS))),
+        ("y.txt", "\n".join(map(str, NUMBERS))),
+        ("y.csv", "\n".join(["size", *map(str, NUMBERS)]).replace(".", ",")),
+    ],
+    ids=["cls", "list", "decimal commas"],
+)
+def test_numbers_in_a_second_file(read, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert_array_equal(read(X, labels=str(tmp_path / name)).outcome, NUMBERS)
+
+
 def test_ties_share_a_quarter(read):
     table = read(X.assign(claims=np.where(np.arange(ROWS) < 3, NUMBERS, 0)), task="regression")
     assert_array_equal(table.labels, np.arange(ROWS) < 3)
@@ -212,6 +226,10 @@ def test_the_values_must_suit_a_follow_up_time(read):
 def test_a_survival_study_never_gets_its_outcome_again(read):
     again = {"stay": (30.4 * TIMES).round(), "lost": 1 - EVENTS, "pfs_months": NUMBERS, "pfs_status": EVENTS[::-1]}
     assert read(STUDY.assign(**again), time="months", target="died").identifiers == [3, 4, 5, 6]
+
+
+def test_a_regression_on_a_follow_up_time_points_to_survival(read):
+    assert noted(read(STUDY, target="months"), "--time") and not noted(read(STUDY, target="a"), "--time")
 
 
 def test_the_outcomes_of_new_rows():

@@ -128,13 +128,14 @@ def test_a_covariate_is_never_an_identifier(files, groups):
         ({"time": "age"}, "also in data.time"),
         ({"weights": "age"}, "also in data.weights"),
         ({"drop": "a*"}, "also in data.drop"),
-        ({"drop": ["g*", "sex"]}, "No features are left"),
+        ({"drop": ["g*", "s*"]}, "No features are left"),
         ({"covariates": "agee"}, "Did you mean 'age'"),
+        ({"covariates": "stage"}, "'stage' is empty"),
     ],
 )
 def test_bad_covariates(files, settings, message):
     with pytest.raises(InputError, match=message):
-        read_table(files(TABLE, **{"covariates": "age"} | settings))
+        read_table(files(TABLE.assign(stage=np.nan)[["stage", *TABLE]], **{"covariates": "age"} | settings))
 
 
 def test_a_sheet_keeps_its_decimal_mark(files):

@@ -113,9 +113,20 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 def _separator(lines: list[str]) -> str:
     """The one that splits the most lines into the same number of cells."""
     lines = lines[: max(3, min(SAMPLE_LINES, SAMPLE_CHARACTERS * len(lines) // (1 + sum(map(len, lines)))))]
+    if _are_decimals(lines):
+        return ";"
     agreement = {separator: _agreement(lines, separator) for separator in SEPARATORS}
     best = max(agreement, key=agreement.__getitem__)
     return " " if agreement[best] < len(lines) / 2 < _agreement(lines, " ") else best
+
+
+def _are_decimals(lines: list[str]) -> bool:
+    """Whether one name heads numbers with decimal commas, and not R's row numbers beside labels."""
+    if "," in lines[0] or not all(re.fullmatch(r'(-?\d+(,\d+)?|NA|"")?\s*', line) for line in lines[1:]):
+        return False
+    parts = [line.strip().split(",") for line in lines[1:] if "," in line]
+    wholes = [int(whole) for whole, _ in parts]
+    return wholes != sorted(set(wholes))
 
 
 def _agreement(lines: list[str], separator: str) -> int:

@@ -51,7 +51,7 @@ def read_cls(head: Head, order: str | None) -> Source:
     with head.open() as stream:
         lines = [line.strip() for line in stream if line.strip()]
     if lines[0].lower().startswith("#numeric"):
-        raise InputError("These labels are continuous, and only classes can be predicted. Cut them into ranges.")
+        return _numeric_cls(lines[1:])
     sizes = lines[0].split()
     if len(lines) < 3 or not sizes[0].isdigit() or not lines[1].startswith("#"):
         raise InputError("A CLS file has three lines: the counts, # and the class names, and a label for each sample.")
@@ -60,6 +60,15 @@ def read_cls(head: Head, order: str | None) -> Source:
         raise InputError(f"The first line promises {sizes[0]} labels, but there are {len(labels)}. Correct either.")
     names = _class_names(list(dict.fromkeys(labels)), classes, order)
     return labels_only("class", spell_all(names[label] for label in labels))
+
+
+def _numeric_cls(lines: list[str]) -> Source:
+    """Each outcome is a line with # and its name, and then a number for each sample."""
+    parts = [part.partition("\n") for part in "\n".join(["", *lines]).split("\n#")[1:]]
+    traits = {name.strip(): spell_all(numbers.split()) for name, _, numbers in parts}
+    if len(lengths := set(map(len, traits.values()))) != 1:
+        raise InputError("After #numeric, a CLS file needs a line with # and a name, and a number for each sample.")
+    return Source(np.empty((lengths.pop(), 0)), [], traits=traits, targets=list(traits))
 
 
 def _class_names(used: list[str], classes: list[str], order: str | None) -> dict[str, str]:
