@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from islands.results import summary
+from islands.results import figures, summary
 from islands.results.file import replace_file
 from islands.results.output import check_free
 from islands.results.result import Result, load
@@ -51,7 +51,7 @@ def predict(
         notes.append("The model was trained on this table, so its figures here flatter it. See `islands show`.")
     _deliver(as_csv(table.reset_index(), ("prediction", "label")), out, result, notes)
     if scored:
-        print(summary.cohort_text(cohort_figures(result, table), scored), file=sys.stdout if out else sys.stderr)
+        print(figures.cohort_text(cohort_figures(result, table), scored), file=sys.stdout if out else sys.stderr)
 
 
 def report(path: Path, out: Path | None, overwrite: bool) -> None:

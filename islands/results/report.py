@@ -11,7 +11,7 @@ import yaml
 
 from islands.methods import kinds
 from islands.models.model import EXPORTS
-from islands.results import discoveries, equation, plots, summary
+from islands.results import discoveries, equation, figures, plots, summary, verdicts
 from islands.results.exports import export
 from islands.results.tables import Tables
 
@@ -120,9 +120,11 @@ def render(result: Tables) -> str:
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,
+        figures=figures,
+        verdicts=verdicts,
         discoveries=discoveries,
         equation=equation,
-        texts={method: summary.held_out_texts(result, method) for method in summary.methods(result) if result.holdout},
+        texts={method: figures.held_out_texts(result, method) for method in figures.methods(result) if result.holdout},
         source=Path(result.job["data"]["path"] or "a DataFrame").name,
         verdict=_verdict(result) if result.holdout else None,
         by_class=_by_class(result) if len(result.folds) and len(result.classes) > 2 else None,

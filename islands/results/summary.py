@@ -1,35 +1,16 @@
-"""What `run`, `show` and `predict` print. The report shares its sentences."""
+"""What `run` and `show` print. The report shares its sentences."""
 
 import json
 import math
 import shlex
 from typing import Any
 
-import pandas as pd
-
 from islands.io.spelling import counted
-from islands.results import discoveries, equation
+from islands.results import discoveries, equation, figures, verdicts
 from islands.results.tables import Tables
 from islands.results.text import aligned, listed, printable, wrapped
-from islands.targets.scores import METRICS
 
-_METHODS = {
-    "islands": "this procedure",
-    "lasso": "lasso",
-    "all_features": "all features",
-    "f_test": "F-test",
-    "majority": "no features",
-}
-_TITLES = METRICS | {
-    "ppv": "positive predictive value",
-    "npv": "negative predictive value",
-    "decision_cost": "decision cost a row",
-    "deferred": "rows deferred",
-}
-_SHARES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "deferred")
-_OF_ONE_CLASS = ("f1", "sensitivity", "specificity")
 _MOST_LISTED, _MOST_TERMS = 40, 12
-_SIGNIFICANT = 0.05
 
 
 def _plain(value: Any) -> Any:
@@ -47,8 +28,13 @@ def as_json(result: Tables) -> str:
         "status": result.status,
         "progress": done,
         "seconds_left": left,
+        "task": result.task,
         "target": result.target,
-        "positive": result.positive,
+        "positive": result.positive or None,
+        "time": result.time,
+        "horizons": result.horizons,
+        "weights": result.job["data"].get("weights"),
+        "covariates": result.covariates,
         "selected": result.selected,
         "beats_chance": result.beats_chance,
         "cost": result.cost,
@@ -64,6 +50,8 @@ def as_json(result: Tables) -> str:
         "holdout": result.holdout or None,
         "intervals": result.intervals or None,
         "p_value": result.p_value,
+        "permutations": len(result.permutations.get("gain", ())),
+        "gains": result.gains.to_dict("records"),
         "holdout_spread": result.figures(column="spread") or None,
         "baselines": result.baselines,
         "stability": result.stability,
@@ -112,12 +100,32 @@ def _state(result: Tables) -> str:
     return f"UNFINISHED: {progress_sentence(result)}\n{advice}"
 
 
+def outcome_phrase(result: Tables) -> str:
+    if result.task == "classification":
+        classes = [f"{name} ({count:,})" for name, count in result.classes.items()]
+        return ", ".join(classes) if len(classes) <= 6 else f"{len(classes)} classes"
+    lower, median, upper = (f"{float(f'{number:.3g}'):,.10g}" for number in result.quartiles[1:4])
+    spread = f"median {median}, quartiles {lower} and {upper}"
+    if result.task == "regression":
+        return spread
+    return f"{counted(result.classes['event'], 'event')}; follow-up {result.time!r}: {spread}"
+
+
+def role_sentences(result: Tables) -> list[str]:
+    """On the columns that are neither the outcome nor features."""
+    weights = result.job["data"].get("weights")
+    cases = {
+        f"Covariates, which are in the model whatever is chosen: {listed(result.covariates)}.": result.covariates,
+        f"Rows are weighted by {weights!r}, in the search, the model and the figures.": weights,
+    }
+    return [printable(sentence) for sentence, applies in cases.items() if applies]
+
+
 def _data(result: Tables) -> str:
-    classes = [f"{name} ({count:,})" for name, count in result.classes.items()]
-    listed = ", ".join(classes) if len(classes) <= 6 else f"{len(classes)} classes"
     rows, features = result.shape
-    positive = f" Positive class: {result.positive}." if len(classes) == 2 else ""
-    return printable(f"{rows:,} rows, {counted(features, 'feature')}. Target {result.target!r}: {listed}.{positive}")
+    positive = f" Positive class: {result.positive}." if len(result.classes) == 2 and not result.time else ""
+    target = f"Target {result.target!r}: {outcome_phrase(result)}.{positive}"
+    return printable(f"{result.task.capitalize()}: {rows:,} rows, {counted(features, 'feature')}. {target}")
 
 
 def cost_phrase(result: Tables) -> str:
@@ -145,43 +153,6 @@ def finding_sentences(result: Tables) -> dict[str, str]:
             f"(fitness {best['fitness']:.3f}, cost {best['cost']:,.10g})."
         )
     return lines
-
-
-def p_text(p_value: float) -> str:
-    """The far tail of the test is only approximate."""
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
-
-
-def chance_warning(result: Tables) -> str:
-    """What a reader must know before anything else, if the result may be luck."""
-    if not result.beats_chance:
-        named = "those below are named only because the job asks for them" if result.selected else "none is named"
-        doubt = f" Some folds did find a signal ({p_text(result.p_value)}), so more rows may reveal one."
-        return printable(
-            f"Nothing beats chance. No features clearly predicted {result.target!r} on rows that had not chosen them, "
-            f"so {named}, and the model gives the base rates.{doubt if result.p_value < _SIGNIFICANT else ''}"
-        )
-    if result.p_value >= _SIGNIFICANT:
-        return (
-            f"The held-out estimate is not clearly better than chance ({p_text(result.p_value)}), "
-            "so the features may be chance findings."
-        )
-    return ""
-
-
-def left_out_sentence(result: Tables) -> str:
-    folds, table = len(result.folds), result.left_out
-    names = [f"{row.name} ({round(row.frequency * folds)} of {folds})" for row in table.itertuples()]
-    return f"Most folds chose these, which the answer lacks: {listed(names)}." if names and result.selected else ""
-
-
-def stability_sentence(result: Tables) -> str:
-    if empty := int((result.folds["size"] == 0).sum()):
-        return f"In {empty} of the {len(result.folds)} folds, no feature was chosen."
-    verdict = "the folds chose much the same features"
-    if result.stability < 0.75:
-        verdict = "the folds partly agree" if result.stability >= 0.4 else "the folds often chose other features"
-    return f"Stability {result.stability:.2f} (1 is always the same choice, 0 is chance): {verdict}."
 
 
 def is_enumerated(result: Tables) -> bool:
@@ -220,92 +191,31 @@ def _model(result: Tables) -> str:
     return equation.as_text(result).rstrip()
 
 
-def title(metric: str, result: Tables | None = None) -> str:
-    """Given the result, a figure that depends on which class is the positive one names it."""
-    name = _TITLES.get(metric, metric.replace("_", " "))
-    return (
-        f"{name} for {result.positive!r}" if result and len(result.classes) == 2 and metric in _OF_ONE_CLASS else name
-    )
-
-
-def figure_text(metric: str, value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.1%}" if metric in _SHARES else f"{value:.3f}"
-
-
-def _interval_text(metric: str, low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"{figure_text(metric, low)} to {figure_text(metric, high)}"
-
-
-def methods(result: Tables) -> dict[str, str]:
-    return {method: name for method, name in _METHODS.items() if method == "islands" or method in result.baselines}
-
-
-def shown_metrics(result: Tables) -> list[str]:
-    """With many classes, the mean sensitivity is the balanced accuracy, and the mean specificity says little."""
-    left_out = () if len(result.classes) == 2 else ("sensitivity", "specificity")
-    return [metric for metric in result.holdout if metric not in left_out]
-
-
-def held_out_texts(result: Tables, method: str) -> dict[str, tuple[str, str]]:
-    """Each figure and its interval. A file of format 1 has the standard deviation over the folds instead."""
-    texts = {}
-    for row in result.estimates[result.estimates["method"] == method].itertuples():
-        spread = "" if math.isnan(row.spread) else f"± {figure_text(row.metric, row.spread).rstrip('%')}"
-        doubt = _interval_text(row.metric, row.low, row.high) if result.intervals else spread
-        texts[row.metric] = figure_text(row.metric, row.value), doubt
-    return texts
-
-
-def caveats(result: Tables) -> list[str]:
-    """What keeps the held-out figures from being read at face value."""
-    cases = {
-        "The baselines ignore the prices, and may cost far more.": result.job["data"]["costs"],
-        "In the other figures, a deferred row counts by the model's best guess.": result.holdout.get("deferred"),
-    }
-    return [sentence for sentence, applies in cases.items() if applies]
-
-
 def _held_out(result: Tables) -> str:
-    names = methods(result)
-    texts, metrics = [held_out_texts(result, method) for method in names], shown_metrics(result)
-    columns = [["", *(title(metric, result) for metric in metrics)]]
+    names = figures.methods(result)
+    texts, metrics = [figures.held_out_texts(result, method) for method in names], figures.shown_metrics(result)
+    columns = [["", *(figures.title(metric, result) for metric in metrics)]]
     for name, own in zip(names.values(), texts, strict=True):
         cells = [own.get(metric, ("-", "")) for metric in metrics]
         columns.append([name, *(value if result.intervals else f"{value} {spread}" for value, spread in cells)])
     if result.intervals:
         columns.insert(2, ["95% interval", *(texts[0][metric][1] for metric in metrics)])
-    chance = (
-        f"The ROC area against chance: {p_text(result.p_value)}." if result.intervals else "± is the folds' spread."
-    )
+    chance = verdicts.chance_sentence(result) if result.intervals else "± is the folds' spread."
     lines = [
         f"On new rows, expect this of the whole procedure, which chose its features anew in {len(result.folds)} folds:",
         aligned(list(map(list, zip(*columns, strict=True)))),
     ]
-    return "\n".join([*lines, chance, *caveats(result), stability_sentence(result)])
-
-
-def cohort_text(figures: pd.DataFrame, rows: int) -> str:
-    """A second cohort's figures: a line for each, or for each class if there are many."""
-    cells: dict[str, dict[str, str]] = {}
-    for name, metric, value, *bounds in figures.itertuples(index=False):
-        interval = "" if math.isnan(value) else f" ({_interval_text(metric, *bounds)})"
-        cells.setdefault(name, {})[metric] = figure_text(metric, value) + interval
-    heading = f"On the {counted(rows, 'labelled row')}, with 95% intervals: accuracy {cells.pop('')['accuracy']}."
-    metrics = list(next(iter(cells.values())))
-    if len(cells) == 1:
-        [(name, own)] = cells.items()
-        return f"{heading}\nFor the positive class, {name!r}:\n{aligned([[title(key), own[key]] for key in metrics])}"
-    table = [["class", *map(title, metrics)], *([name, *own.values()] for name, own in cells.items())]
-    return f"{heading}\nFor each class against the rest:\n{aligned(table)}"
+    lines += filter(None, [verdicts.gain_sentence(result), chance])
+    return "\n".join([*lines, *figures.caveats(result), verdicts.stability_sentence(result)])
 
 
 def as_text(result: Tables) -> str:
-    parts = ["" if result.status == "finished" else _state(result), wrapped(chance_warning(result))]
+    parts = ["" if result.status == "finished" else _state(result), wrapped(verdicts.chance_warning(result))]
     notes = [wrapped(f"Note: {note}", "  ") for note in result.notes]
     features = filter(
-        None, [_features(result), left_out_sentence(result), *map(wrapped, discoveries.sentences(result))]
+        None, [_features(result), verdicts.left_out_sentence(result), *map(wrapped, discoveries.sentences(result))]
     )
-    parts += ["\n".join([_data(result), *notes]), "\n".join(features), _model(result)]
+    parts += ["\n".join([_data(result), *role_sentences(result), *notes]), "\n".join(features), _model(result)]
     if result.job["referee"] != "elm" and (findings := finding_sentences(result)):  # else they are rival answers
         parts.append("\n".join(findings.values()))
     if result.holdout:
