@@ -81,5 +81,5 @@ def test_a_scan_in_blocks_finds_the_best_product(seed, order):
         for name, small in (("_BLOCK", 4), ("_KEPT", 1), ("_TRIPLE_WORK", 3000)):
             patch.setattr(products, name, small)
         assert run_here(
-            products.best_products(sample, sample.tested[1:], order, sample.target.values.T.astype(np.float32))
+            products.best_products(sample, sample.tested[1:], order, outcome.astype(np.float32))
         ).tolist() == [list(best)]
