@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.linear_model import Lasso, LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import log_loss
+from sksurv.linear_model import CoxnetSurvivalAnalysis
+from tasks import outcome
 
 from islands.models.lasso import fit_lasso, path
 from islands.models.training import Training
 from islands.parallel import halting
 from islands.prepare.problem import Columns
 from islands.targets.classification import Classification
+from islands.targets.regression import Regression
+from islands.targets.survival import Survival
 
 NO_GROUPS = np.empty(0, np.int64)
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
@@ -86,3 +90,17 @@ def test_a_signal_stops_it(monkeypatch):
     monkeypatch.setattr(halting, "received", ["SIGTERM"])
     with pytest.raises(halting.Halt):
         fitted(x, np.arange(4), labels, 2)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("task", ["regression", "survival"])
+def test_numbers_and_times_have_their_own_lasso(task, is_sparse):
+    x, random = drawn(200, 20, 2, density=0.4)[0], np.random.default_rng(0)
+    y = outcome(task, x[:, 0] - x[:, 1].astype(float), np.zeros(200), random)
+    target = Survival.of(y["time"], y["event"]) if task == "survival" else Regression.of(y, 1 + random.random(200))
+    [(penalty, lasso, _)] = islice(path(as_columns(x, is_sparse), np.arange(20), target, np.ones((1, 200), bool)), 7, 8)
+    if task == "survival":
+        twin = CoxnetSurvivalAnalysis(alphas=[penalty], l1_ratio=1).fit(x, y)
+    else:
+        twin = Lasso(penalty).fit(x, target.values[:, 0], target.row_weights)
+    assert np.bincount(lasso.columns, lasso.weights[:, 0], 20) == pytest.approx(twin.coef_.ravel(), abs=0.02)

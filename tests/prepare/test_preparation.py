@@ -19,6 +19,7 @@ from islands.prepare.preparation import encode_columns, learn_encoding
 from islands.prepare.problem import gather
 from islands.settings import DataSettings
 from islands.targets.classification import Classification
+from islands.targets.regression import Regression
 
 
 def columns_of(table):
@@ -127,3 +128,23 @@ def test_groups_stay_whole():
     assert all(not set(groups[train]) & set(groups[test]) for train, test in outer_folds(table, 5, [0, 1]))
     with pytest.raises(InputError, match="too few groups"):
         outer_folds(replace(table, groups=groups % 4), 5, [0])
+
+
+@given(st.integers(0, 99), st.booleans())
+def test_a_numbers_f_test_is_its_squared_weighted_correlation(seed, is_sparse):
+    random = np.random.default_rng(seed)
+    values = random.standard_normal((40, 6)) * (random.random((40, 6)) < 0.6)
+    table, target = table_of(sparse.csc_array(values) if is_sparse else values), Regression.of(*random.random((2, 40)))
+    moments = np.cov(target.values.T, cells_of(table).T, aweights=target.weights)
+    expected = moments[0, 1:] ** 2 / moments[0, 0] / moments.diagonal()[1:]
+    np.testing.assert_allclose(relevance.f_test(columns_of(table), target, target.weights), expected, atol=1e-6)
+
+
+@given(st.integers(0, 99))
+def test_a_trees_gains_add_up_to_the_squared_error_that_it_removes(seed):
+    random = np.random.default_rng(seed)
+    labels, weights = np.repeat(np.arange(4, dtype=np.int32), random.integers(4, 20, 4)), random.random(4) + 1
+    x, root = np.array([labels, np.ones(len(labels))], np.float32), np.arange(len(labels), dtype=np.uint32)[None]
+    numbers = random.normal(size=4)[labels]
+    found = trees.importances(x, np.arange(2), labels, weights, numbers, root, 30, stream(seed))
+    np.testing.assert_allclose(found, [np.cov(numbers, aweights=weights[labels], ddof=0) * weights[labels].sum(), 0])

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,6 +22,8 @@ from islands.methods.elm import layer
 from islands.methods.elm.layer import BIAS, WEIGHTS, Network
 from islands.methods.elm.objective import ElmObjective
 from islands.prepare.problem import columns_of, gather
+from islands.targets.regression import Regression
+from islands.targets.survival import Survival
 
 ACTIVATIONS = [np.sin, np.cos, lambda x: 1 / (1 + np.exp(-x)), np.tanh]
 weights_start = njit(lambda seed, column: layer.weights_start(seed, column))
@@ -29,9 +32,7 @@ weights_start = njit(lambda seed, column: layer.weights_start(seed, column))
 def naive_row_losses(problem, rows, network, subset, smooth=True):
     wanted = columns_of(problem.columns, np.array(subset))[0]
     x = gather(problem.columns, wanted, 0, len(problem.target)).T.astype(float)[rows]
-    labels, classes = problem.target.labels[rows], problem.target.count
-    weights = problem.target.sample(rows).weights
-    targets = np.where(labels[:, None] == np.arange(classes), 1.0, -1.0)
+    weights, targets = problem.target.sample(rows).weights, problem.target.values[rows]
     unit = units_of(problem)[rows]
     outputs = np.zeros_like(targets)
     for seed in range(network.seed, network.seed + network.copies):
@@ -43,6 +44,8 @@ def naive_row_losses(problem, rows, network, subset, smooth=True):
             weighted = h[kept].T * weights[kept]
             beta = np.linalg.solve(weighted @ h[kept] + network.ridge * np.eye(h.shape[1]), weighted @ targets[kept])
             outputs[~kept] += h[~kept] @ beta / network.copies
+    if problem.target.task != "classification":
+        return (outputs - targets)[:, 0] ** 2 * weights / weights.mean()
     margins = (outputs[targets > 0] - np.where(targets > 0, -np.inf, outputs).max(axis=1)) / 2
     return (np.maximum(1 - margins, 0) ** 2 if smooth else margins <= 0) * weights / weights.mean()
 
@@ -133,3 +136,11 @@ def test_other_register_widths(register_bytes, tmp_path):
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+@given(st.integers(6, 90), networks, subsets, st.booleans())
+def test_weighted_numbers_and_times(rows, network, subsets, is_survival):
+    x, labels = sample(rows)
+    numbers, weights = np.exp(x[:, 0] + x[:, 1]), 0.2 + np.abs(x[:, 2])
+    target = Survival.of(numbers, labels, weights) if is_survival else Regression.of(numbers, weights)
+    assert_agrees(replace(problem_of(x, labels), target=target), network, subsets)

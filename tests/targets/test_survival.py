@@ -1,0 +1,72 @@
+"""Cox's model and the figures of survival, against scikit-survival's, on times with many ties."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sksurv import metrics
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+from sksurv.util import Surv
+
+from islands.models.numeric_calibration import RiskCalibration
+from islands.targets.survival import Survival
+
+seeds = st.integers(0, 9999)
+
+
+def drawn(seed, rows=120):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, 3))
+    times, ends = np.ceil(8 * random.exponential(np.exp(-x @ [0.8, -0.5, 0]))), random.integers(1, 25, rows)
+    return x, np.minimum(times, ends), times <= ends
+
+
+@given(seeds)
+def test_coefficients_and_survival_are_those_of_breslows_method(seed):
+    x, times, events = drawn(seed)
+    target, twin = Survival.of(times, events), CoxPHSurvivalAnalysis(alpha=1).fit(x, Surv.from_arrays(events, times))
+    coefficients = target.risk_sets.fit(x.T, target.row_weights, 1)[0]
+    assert coefficients == pytest.approx(twin.coef_, abs=1e-4)
+    ours = RiskCalibration.at_slope(1, x @ coefficients, target).survival(x[:5] @ coefficients, np.array([1, 3.5, 9]))
+    assert ours == pytest.approx(np.array([own([1, 3.5, 9]) for own in twin.predict_survival_function(x[:5])]), abs=1e-4)
+
+
+@given(seeds)
+def test_the_figures_are_scikit_survivals(seed):
+    x, times, events = drawn(seed)
+    target, y, risks = Survival.of(times, events), Surv.from_arrays(events, times), x[:, 0].round(1)
+    survival = np.exp(-np.exp(risks)[:, None] * target.horizons / 8)
+    ours, horizon = target.metrics([(risks, survival)], []), target.horizons[1]
+    assert ours["concordance"].value == pytest.approx(metrics.concordance_index_censored(events, times, risks)[0])
+    assert ours["brier"].value == pytest.approx(metrics.brier_score(y, y, survival[:, 1], horizon)[1][0])
+    y["event"] &= times < times.max()  # its ROC area refuses an event at the very end, which plays no part
+    assert ours["auc"].value == pytest.approx(metrics.cumulative_dynamic_auc(y, y, risks, horizon)[0][0])
+
+
+@given(seeds)
+def test_a_weight_counts_as_so_many_copies_of_the_row(seed):
+    x, times, events = drawn(seed, 60)
+    weights = np.random.default_rng(seed).integers(1, 4, 60)
+    rows = np.repeat(np.arange(60), weights)
+    weighted, copied = Survival.of(times, events, weights), Survival.of(times[rows], events[rows])
+    assert weighted.risk_sets.fit(x.T, weights, 1)[0] == pytest.approx(
+        copied.risk_sets.fit(x[rows].T, copied.row_weights, 1)[0], abs=1e-4
+    )
+    assert weighted.concordance(x[:, 0]).value == pytest.approx(copied.concordance(x[rows, 0]).value)
+    assert weighted.values[rows] == pytest.approx(copied.values)
+    ours, theirs = weighted.figures_at(3, x[:, 0], x[:, 1] ** 2), copied.figures_at(3, x[rows, 0], x[rows, 1] ** 2)
+    assert [figure.value for figure in ours.values()] == pytest.approx([figure.value for figure in theirs.values()])
+
+
+def test_the_concordances_influences_give_its_spread():
+    figures = [Survival.of(times, events).concordance(x[:, 0]) for x, times, events in map(drawn, range(300))]
+    spread = np.std([figure.value for figure in figures])
+    assert np.mean([np.linalg.norm(figure.influence) for figure in figures]) == pytest.approx(spread, rel=0.12)
+
+
+def test_a_shuffles_z_score_is_standard():
+    x, times, events = drawn(0)
+    target, random, blind = Survival.of(times, events), np.random.default_rng(0), (np.zeros(120), None)
+    scores = [target.z_score([(random.normal(size=120), None)], [blind]) for _ in range(400)]
+    assert (np.mean(scores), np.std(scores)) == pytest.approx((0, 1), abs=0.12)
+    assert target.z_score([(x[:, 0], None)], [blind]) > 3
