@@ -65,7 +65,11 @@ def known(seeds: range) -> None:
 def confounded(seeds: range) -> None:
     """Age and sex move the outcome and ten proxies. One other column is a real marker."""
     rows = []
-    for task, estimator in (("classification", IslandClassifier), ("regression", IslandRegressor), ("survival", IslandSurvival)):
+    for task, estimator in (
+        ("classification", IslandClassifier),
+        ("regression", IslandRegressor),
+        ("survival", IslandSurvival),
+    ):
         for seed in seeds:
             random = np.random.default_rng([seed, len(task)])
             x, age, sex = random.standard_normal((300, 200)), random.standard_normal(300), random.integers(2, size=300)

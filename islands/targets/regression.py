@@ -14,6 +14,7 @@ from islands.targets.target import Guess
 # Values are cut this many times the span of the middle 90% beyond that span: for normal ones at 2.5 standard deviations
 # in the search, so that no row decides the choice, and at 8 in the final model, so that only a wild one is touched.
 _SEARCH_REACH, _MODEL_REACH = 0.25, 2.0
+_WILD_WEIGHT = 1e-6  # in the search, of a few rows that lie even further out
 _SKEWED = 2.5  # how many times as far as the 5% quantile the 95% one must lie from the median, for logs to be tried
 
 
@@ -61,11 +62,17 @@ def _cut(numbers: np.ndarray, middle: np.ndarray, reach: float) -> np.ndarray:
     return np.clip(numbers, *(middle + reach * np.ptp(middle) * np.array([-1, 1])))
 
 
+def _unexplained(numbers: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> scores.Figure:
+    spreads = (numbers - np.average(numbers, weights=weights)) ** 2 * (np.ptp(numbers) > 0)
+    return scores.share((numbers - predicted) ** 2, spreads, weights)._replace(best=0.0)
+
+
 @dataclass(frozen=True)
 class Regression(Numeric):
     task, headline, size_metric = "regression", "r2", "unexplained"
     scale: Scale
     middle: np.ndarray  # in standard units
+    damping: np.ndarray  # (rows,), 1 or _WILD_WEIGHT; the row weights include it
     reach: float = _SEARCH_REACH
 
     @classmethod
@@ -74,20 +81,33 @@ class Regression(Numeric):
         is_log = _is_skewed(numbers)
         line = np.log(numbers) if is_log else numbers
         cut = _cut(line, middle := _middle(line), _SEARCH_REACH)
+        is_far = line != _cut(line, middle, _MODEL_REACH)  # many such rows are a pattern, and not wild
+        damping = np.where(is_far & (is_far.sum() ** 2 <= len(line)), _WILD_WEIGHT, 1)
+        weights = weights * damping
         centre, unit = float(np.average(cut, weights=weights)), float(np.ptp(cut)) or 1.0
         spread = unit * (float(np.average(((cut - centre) / unit) ** 2, weights=weights)) ** 0.5 or 1.0)
         return cls(
-            bands(_quarters(numbers)), weights, numbers, Scale(is_log, centre, spread), (middle - centre) / spread
+            bands(_quarters(numbers)),
+            weights,
+            numbers,
+            Scale(is_log, centre, spread),
+            (middle - centre) / spread,
+            damping,
         )
 
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return replace(super().__getitem__(rows), damping=self.damping[rows])
+
     def for_training(self, rows: np.ndarray) -> Self:
-        return self.of(self.outcome[rows], self.row_weights[rows])
+        return self.of(self.outcome[rows], self.row_weights[rows] / self.damping[rows])
 
     def weighted_like(self, training: Self) -> Self:
         return replace(self, scale=training.scale, middle=training.middle, reach=training.reach)
 
     def for_models(self) -> Self:
-        return replace(self, reach=_MODEL_REACH)
+        return replace(
+            self, row_weights=self.row_weights / self.damping, damping=np.ones(len(self)), reach=_MODEL_REACH
+        )
 
     @cached_property
     def values(self) -> np.ndarray:  # type: ignore[override]
@@ -113,12 +133,8 @@ class Regression(Numeric):
         line = self.slope(outputs[:, 0])[0] * outputs
         return line + np.average(self.values - line, axis=0, weights=self.row_weights)
 
-    def _unexplained(self, numbers: np.ndarray, predicted: np.ndarray) -> scores.Figure:
-        spreads = (numbers - np.average(numbers, weights=self.row_weights)) ** 2 * (np.ptp(numbers) > 0)
-        return scores.share((numbers - predicted) ** 2, spreads, self.row_weights)._replace(best=0.0)
-
     def size_loss(self, outputs: np.ndarray, training: Self) -> scores.Figure:
-        return self._unexplained(self.values[:, 0], outputs[:, 0])
+        return _unexplained(self.values[:, 0], outputs[:, 0], self.row_weights)
 
     def as_outputs(self, guess: Guess) -> np.ndarray:
         return _cut(self.scale.standard(guess[0]), self.middle, _MODEL_REACH)[:, None]
@@ -130,11 +146,11 @@ class Regression(Numeric):
 
     def metrics(self, guesses: list[Guess], baselines: list[Guess]) -> dict[str, scores.Figure]:
         predicted, bounds = map(np.concatenate, zip(*guesses, strict=True))
-        errors, weights = np.abs(self.outcome - predicted), self.row_weights
+        errors, weights = np.abs(self.outcome - predicted), self.row_weights / self.damping
         squared = scores.mean(errors**2, weights)
         root = squared.value**0.5
         return {
-            "r2": self._unexplained(self.outcome, predicted).complement(),
+            "r2": _unexplained(self.outcome, predicted, weights).complement(),
             "rmse": scores.Figure(root, squared.influence / (2 * root or 1), squared.step / 4, 0.0),
             "mae": scores.mean(errors, weights)._replace(best=0.0),
             "coverage": scores.mean((bounds[:, 0] <= self.outcome) & (self.outcome <= bounds[:, 1]), weights),

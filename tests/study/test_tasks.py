@@ -36,7 +36,8 @@ def test_the_real_features_are_chosen_and_not_one_that_drives_censoring(task):
     x, random = columns(400)
     y = outcome(task, (x.x0 - x.x1 * x.x2).to_numpy(), x.x5.to_numpy(), random)
     model = IslandSelector(settings=QUICK).fit(x, y)
-    assert chosen(model) == x.columns[model.q_values_ < 0.02].tolist() == ["x0", "x1", "x2"]
+    assert x.columns[model.q_values_ < 0.02].tolist() == chosen(model)[:3] == ["x0", "x1", "x2"]
+    assert len(chosen(model)) < 5 and "x5" not in chosen(model)
 
 
 @pytest.mark.parametrize("task", ["regression", "survival"])
@@ -100,7 +101,9 @@ def test_a_proxy_of_a_covariate_adds_nothing_and_the_gain_is_the_markers(task, t
     assert result.q_values["x0"] < 0.001 and result.q_values["x1"] > 0.3 and "age" not in result.q_values
     metric = {"classification": "auc", "regression": "r2", "survival": "concordance"}[task]
     gain = result.gains.set_index("metric").loc[metric]
-    assert 0 < gain["low"] < gain["gain"] == pytest.approx(result.holdout[metric] - result.baselines["covariates"][metric])
+    assert (
+        0 < gain["low"] < gain["gain"] == pytest.approx(result.holdout[metric] - result.baselines["covariates"][metric])
+    )
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,9 @@ def test_coefficients_and_survival_are_those_of_breslows_method(seed):
     coefficients = target.risk_sets.fit(x.T, target.row_weights, 1)[0]
     assert coefficients == pytest.approx(twin.coef_, abs=1e-4)
     ours = RiskCalibration.at_slope(1, x @ coefficients, target).survival(x[:5] @ coefficients, np.array([1, 3.5, 9]))
-    assert ours == pytest.approx(np.array([own([1, 3.5, 9]) for own in twin.predict_survival_function(x[:5])]), abs=1e-4)
+    assert ours == pytest.approx(
+        np.array([own([1, 3.5, 9]) for own in twin.predict_survival_function(x[:5])]), abs=1e-4
+    )
 
 
 @given(seeds)
