@@ -1,6 +1,6 @@
 """Numbers, survival times and covariates, on generated tables whose truth is known.
 
-python benchmarks/tasks.py [--parts known confounded rate] [--seeds 10] [--first-seed 0]
+python benchmarks/tasks.py [--parts known confounded rate agreement] [--seeds 10] [--first-seed 0]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from islands import IslandClassifier, IslandRegressor, IslandSurvival
 from islands.driver import search
 from islands.io.build import table_from_memory
 from islands.job.schema import make_job
+from islands.targets.survival import JUDGED, Survival
 
 BLOCK, FRESH_ROWS = 10, 2000
 # Rows, columns, how many blocks begin with a real column, and the signal from those.
@@ -95,10 +96,38 @@ def rate(seeds: range) -> None:
     print(pd.DataFrame(rows).groupby("task").median().round().to_string(), flush=True)
 
 
+def agreement(seeds: range) -> None:
+    """The largest differences from scikit-survival, on times with many ties. It must be installed for this."""
+    from sksurv import metrics
+    from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+    rows = []
+    for seed in seeds:
+        x = (random := np.random.default_rng(seed)).standard_normal((400, 4))
+        y = outcome("survival", x @ [0.8, -0.5, 0.4, 0.3], 0 * x[:, 0], random)
+        y["time"] = np.ceil(8 * y["time"])
+        target, twin = Survival.of(y["time"], y["event"]), CoxPHSurvivalAnalysis().fit(x, y)
+        model = IslandSurvival(4, settings={"model": "linear"}).fit(x, y)
+        risks, survival = model.predict(x).round(1), model.predict_survival(x, target.horizons)
+        ours, horizon = target.metrics([(risks, survival)], []), target.horizons[JUDGED]
+        rows.append(
+            {
+                "Cox solver": max(abs(target.risk_sets.fit(x.T, target.row_weights, 0)[0] - twin.coef_)),
+                "model, as a share": max(
+                    abs(np.linalg.lstsq(x - x.mean(axis=0), model.predict(x))[0] / twin.coef_ - 1)
+                ),
+                "concordance": ours["concordance"].value
+                - metrics.concordance_index_censored(y["event"], y["time"], risks)[0],
+                "Brier score": ours["brier"].value - metrics.brier_score(y, y, survival[:, JUDGED], horizon)[1][0],
+            }
+        )
+    print(pd.DataFrame(rows).abs().max().to_string(), flush=True)
+
+
 def main() -> None:
-    parts = {"known": known, "confounded": confounded, "rate": rate}
+    parts = {"known": known, "confounded": confounded, "rate": rate, "agreement": agreement}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts)[:3])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()

@@ -2,11 +2,12 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from naive_cox import loss_of
 from scipy import sparse
+from scipy.optimize import approx_fprime
 from scipy.special import softmax
-from sklearn.linear_model import Lasso, LogisticRegression, LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import log_loss
-from sksurv.linear_model import CoxnetSurvivalAnalysis
 from tasks import outcome
 
 from islands.models.lasso import fit_lasso, path
@@ -99,8 +100,14 @@ def test_numbers_and_times_have_their_own_lasso(task, is_sparse):
     y = outcome(task, x[:, 0] - x[:, 1].astype(float), np.zeros(200), random)
     target = Survival.of(y["time"], y["event"]) if task == "survival" else Regression.of(y, 1 + random.random(200))
     [(penalty, lasso, _)] = islice(path(as_columns(x, is_sparse), np.arange(20), target, np.ones((1, 200), bool)), 7, 8)
-    if task == "survival":
-        twin = CoxnetSurvivalAnalysis(alphas=[penalty], l1_ratio=1).fit(x, y)
-    else:
-        twin = Lasso(penalty).fit(x, target.values[:, 0], target.row_weights)
-    assert np.bincount(lasso.columns, lasso.weights[:, 0], 20) == pytest.approx(twin.coef_.ravel(), abs=0.02)
+    weights = np.bincount(lasso.columns, lasso.weights[:, 0], 20)
+
+    def loss(own):
+        if task == "survival":
+            return loss_of(x @ own, y["time"], y["event"]) / 200
+        return np.cov(target.values[:, 0] - x @ own, aweights=target.row_weights, ddof=0) / 2
+
+    # At the optimum, the penalty just balances the slope of a column with a weight, and outweighs that of any other.
+    slopes = -approx_fprime(weights, loss) / penalty
+    assert slopes[weights != 0] == pytest.approx(np.sign(weights[weights != 0]), abs=0.1)
+    assert np.abs(slopes).max() < 1.1 and weights[0] > 0.3 > -0.3 > weights[1]

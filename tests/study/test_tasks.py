@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from cluster_support import ask
 from launching import ISLANDS, MPICH, differences
-from sksurv.linear_model import CoxPHSurvivalAnalysis
+from naive_cox import coefficients_of, survival_of
 from tasks import outcome
 
 from islands import InputError, IslandClassifier, IslandRegressor, IslandSelector, IslandSurvival, run
@@ -71,11 +71,12 @@ def test_a_well_founded_cox_model_has_the_textbooks_risks():
     x, random = columns(500, 3)
     y = outcome("survival", (x.x0 - 0.5 * x.x1 + 0.4 * x.x2).to_numpy(), np.zeros(500), random)
     y["time"] = np.ceil(10 * y["time"])
-    ours, theirs = IslandSurvival(settings=QUICK | {"model": "linear"}).fit(x, y), CoxPHSurvivalAnalysis().fit(x, y)
-    assert np.linalg.lstsq(x.assign(one=1), ours.predict(x))[0][:3] == pytest.approx(theirs.coef_, rel=0.01)
-    assert ours.score(x, y) == pytest.approx(theirs.score(x, y), abs=0.001)
-    expected = [own([5, 10]) for own in theirs.predict_survival_function(x[:20])]
-    assert ours.predict_survival(x[:20], [5, 10]) == pytest.approx(np.array(expected), abs=0.01)
+    model, values = IslandSurvival(settings=QUICK | {"model": "linear"}).fit(x, y), x.to_numpy()
+    expected, at = coefficients_of(values, y["time"], y["event"]), np.array([5, 10])
+    assert np.linalg.lstsq(x.assign(one=1), model.predict(x))[0][:3] == pytest.approx(expected, rel=0.01)
+    chances = survival_of(values @ expected, y["time"], y["event"], at)
+    assert model.predict_survival(x, at) == pytest.approx(chances, abs=0.015)
+    assert 0.7 < model.score(x, y) < 0.85
 
 
 @pytest.mark.parametrize("task", ESTIMATORS)

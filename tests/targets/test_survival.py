@@ -1,12 +1,10 @@
-"""Cox's model and the figures of survival, against scikit-survival's, on times with many ties."""
+"""Cox's model and the figures of survival against naive twins, on times with many ties."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sksurv import metrics
-from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.util import Surv
+from naive_cox import coefficients_of, survival_of
 
 from islands.models.numeric_calibration import RiskCalibration
 from islands.targets.survival import Survival
@@ -24,25 +22,35 @@ def drawn(seed, rows=120):
 @given(seeds)
 def test_coefficients_and_survival_are_those_of_breslows_method(seed):
     x, times, events = drawn(seed)
-    target, twin = Survival.of(times, events), CoxPHSurvivalAnalysis(alpha=1).fit(x, Surv.from_arrays(events, times))
+    target, at = Survival.of(times, events), np.array([1, 3.5, 9])
     coefficients = target.risk_sets.fit(x.T, target.row_weights, 1)[0]
-    assert coefficients == pytest.approx(twin.coef_, abs=1e-4)
-    ours = RiskCalibration.at_slope(1, x @ coefficients, target).survival(x[:5] @ coefficients, np.array([1, 3.5, 9]))
-    assert ours == pytest.approx(
-        np.array([own([1, 3.5, 9]) for own in twin.predict_survival_function(x[:5])]), abs=1e-4
-    )
+    assert coefficients == pytest.approx(coefficients_of(x, times, events, ridge=1), abs=1e-4)
+    risks = x @ coefficients
+    ours = RiskCalibration.at_slope(1, risks, target).survival(risks, at)
+    assert ours == pytest.approx(survival_of(risks, times, events, at))
+
+
+def still_followed(times, events, time):
+    """Kaplan and Meier's chance to be uncensored after a time. An event comes before a censoring at the same time."""
+    ends = np.unique(times[~events & (times <= time)])
+    return np.prod([np.sum(times > end) / np.sum((times > end) | ((times == end) & ~events)) for end in ends])
 
 
 @given(seeds)
-def test_the_figures_are_scikit_survivals(seed):
+def test_the_figures_are_those_of_all_pairs_and_rows(seed):
     x, times, events = drawn(seed)
-    target, y, risks = Survival.of(times, events), Surv.from_arrays(events, times), x[:, 0].round(1)
+    target, risks = Survival.of(times, events), x[:, 0].round(1)
     survival = np.exp(-np.exp(risks)[:, None] * target.horizons / 8)
     ours, horizon = target.metrics([(risks, survival)], []), target.horizons[1]
-    assert ours["concordance"].value == pytest.approx(metrics.concordance_index_censored(events, times, risks)[0])
-    assert ours["brier"].value == pytest.approx(metrics.brier_score(y, y, survival[:, 1], horizon)[1][0])
-    y["event"] &= times < times.max()  # its ROC area refuses an event at the very end, which plays no part
-    assert ours["auc"].value == pytest.approx(metrics.cumulative_dynamic_auc(y, y, risks, horizon)[0][0])
+    is_right = (np.sign(risks[:, None] - risks) + 1) / 2
+    is_first = events[:, None] & ((times[:, None] < times) | ((times[:, None] == times) & ~events))
+    assert ours["concordance"].value == pytest.approx(is_right[is_first].mean())
+    weights = 1 / np.array([still_followed(times, events, min(time, horizon)) for time in times])
+    cases, others = weights * (events & (times <= horizon)), weights * (times > horizon)
+    assert ours["auc"].value == pytest.approx(cases @ is_right @ others / cases.sum() / others.sum())
+    assert ours["brier"].value == pytest.approx(
+        np.mean(cases * survival[:, 1] ** 2 + others * (1 - survival[:, 1]) ** 2)
+    )
 
 
 @given(seeds)
