@@ -34,7 +34,7 @@ FRESH_ROWS = 3000
 def both(frame: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> dict[str, tuple[Any, Any]]:
     """Each method's chances of class 1 for the test rows, and the features that it uses."""
     ours, (x, owners) = IslandClassifier().fit(frame.iloc[train], y[train]), scaled(frame, train)
-    options = {"penalty": "l1", "solver": "liblinear", "scoring": "neg_log_loss", "tol": 1e-2, "random_state": 0}
+    options = {"l1_ratios": [1], "solver": "liblinear", "scoring": "neg_log_loss", "tol": 1e-2, "random_state": 0}
     lasso = LogisticRegressionCV(Cs=np.geomspace(0.02, 2, 8), **options).fit(x[train], y[train])
     return {
         "islands": (ours.predict_proba(frame.iloc[test])[:, 1], frame.columns[ours.support_]),

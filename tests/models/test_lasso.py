@@ -19,7 +19,7 @@ from islands.targets.regression import Regression
 from islands.targets.survival import Survival
 
 NO_GROUPS = np.empty(0, np.int64)
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
 
 def drawn(rows, features, classes, density=1.0, seed=0):
@@ -53,7 +53,7 @@ def test_a_step_of_the_path_is_scikit_learns_lasso(classes, is_sparse):
     steps = path(as_columns(x, is_sparse), np.arange(20), Classification.of(labels, classes), trains)
     assert len(next(steps)[1].columns) == 0
     [(penalty, lasso, logits)] = islice(steps, 6, 7)
-    twin = LogisticRegression(penalty="l1", C=1 / (150 * penalty), solver="saga", tol=1e-5, max_iter=5000)
+    twin = LogisticRegression(l1_ratio=1, C=1 / (150 * penalty), solver="saga", tol=1e-5, max_iter=5000)
     expected = twin.fit(x[:150], labels[:150]).predict_proba(x)
     assert chances(lasso, x) == pytest.approx(expected, abs=0.01)
     assert softmax(logits[0].T, axis=1) == pytest.approx(expected, abs=0.01)
@@ -64,7 +64,7 @@ def test_it_predicts_as_well_as_scikit_learns_cross_validated_lasso(classes, sol
     x, labels = drawn(2150, 60, classes)
     lasso = fitted(x[:150], np.arange(60), labels[:150], classes)
     twin = LogisticRegressionCV(
-        Cs=np.geomspace(0.05, 1, 8), penalty="l1", solver=solver, scoring="neg_log_loss", tol=1e-3, max_iter=1000
+        Cs=np.geomspace(0.05, 1, 8), l1_ratios=[1], solver=solver, scoring="neg_log_loss", tol=1e-3, max_iter=1000
     ).fit(x[:150] - 0.5, labels[:150])
     expected = log_loss(labels[150:], twin.predict_proba(x[150:] - 0.5))
     assert log_loss(labels[150:], chances(lasso, x[150:])) < 1.02 * expected

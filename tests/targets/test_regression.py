@@ -38,7 +38,8 @@ def test_only_positive_numbers_with_a_long_upper_tail_are_logged(numbers, is_log
     target = Regression.of(numbers)
     assert target.scale.is_log == is_log
     assert target.scale.numbers(target.scale.standard(numbers)) == pytest.approx(numbers)
-    assert (target.values.mean(), target.values.std()) == pytest.approx((0, 1), abs=1e-9)
+    moments = np.average(target.values ** [1, 2], axis=0, weights=target.weights)
+    assert moments == pytest.approx([0, 1], abs=1e-9)
 
 
 def test_wild_values_hardly_move_what_the_search_fits():

@@ -20,9 +20,7 @@ _REFEREE_ROWS = 20_000
 
 
 def prepare(search: Search, *_: object) -> State:
-    return tariff(
-        search.problem.relevance, search.space, len(search.problem.target), search.settings.section("elm").shrinkage
-    )
+    return tariff(search.problem, search.space, search.settings.section("elm").shrinkage)
 
 
 def _arguments(search: Search, rows: range, seed: int, activation: Activation, hidden: int, copies: int) -> tuple:

@@ -60,7 +60,7 @@ class ElmObjective(Objective):
             unsure, sample = np.isnan(losses), _sample(self.problem, self.rows, np.float64)
             losses[unsure] = np.nan_to_num(self._score(sample, subsets[unsure]), nan=np.inf)
         if self.tariff:
-            add_charges(losses, subsets, *self.tariff)
+            add_charges(losses, subsets, *self.tariff, self.sample.is_numeric)
         return losses
 
     def _score(self, sample: kernel.Sample, subsets: np.ndarray) -> np.ndarray:
