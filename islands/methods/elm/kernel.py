@@ -15,6 +15,7 @@ from islands.compiled.simd import (
     REGISTER_BYTES,
     add_product,
     address,
+    lanes,
     larger,
     less_product,
     load,
@@ -24,7 +25,7 @@ from islands.compiled.simd import (
     width,
 )
 from islands.methods.elm.algebra import add_gram, factorise, substitute
-from islands.methods.elm.groups import leave_out
+from islands.methods.elm.groups import SPARE_ROWS, Group, leave_out, scratch_size
 from islands.methods.elm.layer import BIAS, COSINE, Network, activate, project, weights_start
 from islands.prepare.problem import Columns, copy_column
 
@@ -76,7 +77,7 @@ def _aligned(like: np.ndarray, count: int) -> np.ndarray:
 def _fill_block(
     columns: Columns, sample: Sample, network: Network, layout: _Layout, scratch: tuple, seed: int, index: int
 ) -> None:
-    blocks, _, _, weights, chosen, starts, features = scratch
+    blocks, _, _, weights, chosen, starts, features, _ = scratch
     stride, row = sample.stride, index * sample.stride
     block, scale = address(blocks, index * layout.size), address(sample.scale, row)
     count = max(0, min(stride, sample.rows - row))
@@ -105,26 +106,46 @@ def _fill_block(
 
 
 @inline
-def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray) -> bool:
+def _group_scratch(sample: Sample, layout: _Layout) -> tuple:
+    """Each row's place among the grouped rows, or -1; room for their rows of Q, and their residuals; spare room."""
+    places, rows, like = np.empty(len(sample.scale), np.int64), len(sample.group_rows), sample.scale
+    for row in range(len(places)):
+        places[row] = -1
+    for place in range(rows):
+        places[sample.group_rows[place]] = place
+    q, residuals = _aligned(like, (rows + SPARE_ROWS) * layout.step), _aligned(like, rows * len(sample.targets))
+    return places, q, residuals, _aligned(like, scratch_size(rows, layout.step))
+
+
+@inline
+def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray, scratch: tuple) -> bool:
     """Turn the leave-one-out residuals of rows in groups into those of leaving their group out."""
-    outputs, stride = len(sample.targets), sample.stride
-    for group in range(len(sample.group_starts) - 1):
-        first, count = sample.group_starts[group], sample.group_starts[group + 1] - sample.group_starts[group]
-        q, residuals, places = np.empty((count, layout.fitted)), np.empty((outputs, count)), np.empty(count, np.int64)
-        for row in range(count):
-            own, left = sample.group_rows[first + row], 1.0
-            at = own // stride * layout.size + layout.skipped * stride + own % stride
-            places[row] = at + layout.fitted * stride
-            for unit in range(layout.fitted):
-                q[row, unit] = blocks[at + unit * stride]
-                left -= q[row, unit] ** 2
-            for output in range(outputs):
-                residuals[output, row] = blocks[places[row] + output * stride] * left
-        if not leave_out(q, residuals, 100 * sample.tolerance):
+    places, q, residuals, spare = scratch[0], address(scratch[1], 0), address(scratch[2], 0), scratch[3]
+    outputs, stride, fitted, starts = len(sample.targets), sample.stride, layout.fitted, sample.group_starts
+    step = (fitted + lanes(q) - 1) // lanes(q) * lanes(q)
+    for at in range(0, starts[-1] * step, width(q)):
+        store(q, at, 0)
+    for index in range(len(places) // stride):
+        block = address(blocks, index * layout.size + layout.skipped * stride)
+        for row in range(stride):
+            place = places[index * stride + row]
+            if place >= 0:
+                for unit in range(fitted):
+                    q[place * step + unit] = block[unit * stride + row]
+                left = block[layout.units * stride + row]
+                for output in range(outputs):
+                    residuals[place * outputs + output] = block[(fitted + output) * stride + row] * left
+    for index in range(len(starts) - 1):
+        first, rows = starts[index], starts[index + 1] - starts[index]
+        group = Group(address(scratch[1], first * step), step, rows, address(scratch[2], first * outputs), outputs)
+        if not leave_out(group, spare, 100 * sample.tolerance):
             return False
-        for row in range(count):
-            for output in range(outputs):
-                blocks[places[row] + output * stride] = residuals[output, row]
+    for index in range(len(places) // stride):
+        block = address(blocks, index * layout.size + layout.skipped * stride)
+        for row in range(stride):
+            place = places[index * stride + row]
+            for output in range(outputs if place >= 0 else 0):
+                block[(fitted + output) * stride + row] = residuals[place * outputs + output]
     return True
 
 
@@ -133,7 +154,7 @@ def _cross_validate(
     columns: Columns, sample: Sample, network: Network, layout: _Layout, scratch: tuple, seed: int
 ) -> bool:
     """Leave the held-out residuals in the targets' units. False if this precision is too low for them."""
-    blocks, gram, spare, _, chosen, starts, _ = scratch
+    blocks, gram, spare, _, chosen, starts, _, for_groups = scratch
     stride, step, units = sample.stride, layout.step, layout.units
     factor, corners, lowest = address(gram, 0), address(spare, 0), address(spare, 4 * units)
     for unit in range(layout.inputs):
@@ -154,13 +175,14 @@ def _cross_validate(
         for at in range(0, stride, width(block)):
             left = 1 - substitute(factor, step, corners, units, block, stride, at)
             least = smaller(least, left)
+            store(block, units * stride + at, left)  # for the groups
             for unit in range(layout.fitted, layout.fitted + len(sample.targets)):
                 store(block, unit * stride + at, load(block, unit * stride + at) / left)
     store(lowest, 0, least)
     for lane in range(width(factor)):
         if not lowest[lane] > 100 * sample.tolerance:
             return False
-    return _leave_groups_out(sample, layout, blocks)
+    return len(sample.group_rows) == 0 or _leave_groups_out(sample, layout, blocks, for_groups)
 
 
 @inline
@@ -237,7 +259,7 @@ def score(
     blocks = _aligned(like, len(like) // sample.stride * most.size)
     gram, spare = _aligned(like, (most.units + 4) * most.step), _aligned(like, 4 * most.units + most.step)
     outputs, chosen, features = _aligned(like, sample.targets.size), np.empty(widest, np.int64), np.empty(1, np.int64)
-    scratch = (blocks, gram, spare, weights, chosen, np.empty(widest, np.int64), features)
+    scratch = (blocks, gram, spare, weights, chosen, np.empty(widest, np.int64), features, _group_scratch(sample, most))
     losses, done = np.empty(len(subsets)), 0.0
     for index in range(len(subsets)):
         inputs = features[0] = 0
