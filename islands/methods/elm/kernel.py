@@ -77,7 +77,7 @@ def _aligned(like: np.ndarray, count: int) -> np.ndarray:
 def _fill_block(
     columns: Columns, sample: Sample, network: Network, layout: _Layout, scratch: tuple, seed: int, index: int
 ) -> None:
-    blocks, _, _, weights, chosen, starts, features, _ = scratch
+    blocks, _, _, weights, chosen, starts, features = scratch
     stride, row = sample.stride, index * sample.stride
     block, scale = address(blocks, index * layout.size), address(sample.scale, row)
     count = max(0, min(stride, sample.rows - row))
@@ -107,20 +107,16 @@ def _fill_block(
 
 @inline
 def _group_scratch(sample: Sample, layout: _Layout) -> tuple:
-    """Each row's place among the grouped rows, or -1; room for their rows of Q, and their residuals; spare room."""
-    places, rows, like = np.empty(len(sample.scale), np.int64), len(sample.group_rows), sample.scale
-    for row in range(len(places)):
-        places[row] = -1
-    for place in range(rows):
-        places[sample.group_rows[place]] = place
+    """Room for the grouped rows of Q and for their residuals, and spare room."""
+    rows, like = len(sample.group_rows), sample.scale
     q, residuals = _aligned(like, (rows + SPARE_ROWS) * layout.step), _aligned(like, rows * len(sample.targets))
-    return places, q, residuals, _aligned(like, scratch_size(rows, layout.step))
+    return q, residuals, _aligned(like, scratch_size(rows, layout.step))
 
 
 @inline
-def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray, scratch: tuple) -> bool:
+def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray, places: np.ndarray, scratch: tuple) -> bool:
     """Turn the leave-one-out residuals of rows in groups into those of leaving their group out."""
-    places, q, residuals, spare = scratch[0], address(scratch[1], 0), address(scratch[2], 0), scratch[3]
+    q, residuals, spare = address(scratch[0], 0), address(scratch[1], 0), scratch[2]
     outputs, stride, fitted, starts = len(sample.targets), sample.stride, layout.fitted, sample.group_starts
     step = (fitted + lanes(q) - 1) // lanes(q) * lanes(q)
     for at in range(0, starts[-1] * step, width(q)):
@@ -137,7 +133,7 @@ def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray, scrat
                     residuals[place * outputs + output] = block[(fitted + output) * stride + row] * left
     for index in range(len(starts) - 1):
         first, rows = starts[index], starts[index + 1] - starts[index]
-        group = Group(address(scratch[1], first * step), step, rows, address(scratch[2], first * outputs), outputs)
+        group = Group(address(scratch[0], first * step), step, rows, address(scratch[1], first * outputs), outputs)
         if not leave_out(group, spare, 100 * sample.tolerance):
             return False
     for index in range(len(places) // stride):
@@ -153,8 +149,8 @@ def _leave_groups_out(sample: Sample, layout: _Layout, blocks: np.ndarray, scrat
 def _cross_validate(
     columns: Columns, sample: Sample, network: Network, layout: _Layout, scratch: tuple, seed: int
 ) -> bool:
-    """Leave the held-out residuals in the targets' units. False if this precision is too low for them."""
-    blocks, gram, spare, _, chosen, starts, _, for_groups = scratch
+    """Leave the leave-one-out residuals in the targets' units. False if this precision is too low for them."""
+    blocks, gram, spare, _, chosen, starts, _ = scratch
     stride, step, units = sample.stride, layout.step, layout.units
     factor, corners, lowest = address(gram, 0), address(spare, 0), address(spare, 4 * units)
     for unit in range(layout.inputs):
@@ -182,7 +178,7 @@ def _cross_validate(
     for lane in range(width(factor)):
         if not lowest[lane] > 100 * sample.tolerance:
             return False
-    return len(sample.group_rows) == 0 or _leave_groups_out(sample, layout, blocks, for_groups)
+    return True
 
 
 @inline
@@ -239,16 +235,28 @@ def work(rows: int, inputs: int, outputs: int, network: Network) -> float:
     return network.copies * ((rows + 36.0) * each_row + units**3 / 3) + 150_000
 
 
-@kernel
 def score(
+    columns: Columns, sample: Sample, network: Network, weights: np.ndarray, smooth: bool, subsets: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each subset's loss, or NaN where the precision is too low, and the work done."""
+    places = None  # numba then leaves out the code for groups, which would take as long again to compile
+    if len(sample.group_rows):
+        places = np.full(len(sample.scale), -1)
+        places[sample.group_rows] = np.arange(len(sample.group_rows))
+    return _score(columns, sample, network, weights, smooth, subsets, places)
+
+
+@kernel
+def _score(
     columns: Columns,
     sample: Sample,
     network: Network,
     weights: np.ndarray,
     smooth: bool,
     subsets: np.ndarray,
+    places: np.ndarray | None,
 ) -> tuple[np.ndarray, float]:
-    """Each subset's loss, or NaN where the precision is too low, and the work done."""
+    """`places` has each row's place in `sample.group_rows`, or -1."""
     widest = 0
     for subset in subsets:
         inputs = 0
@@ -259,7 +267,9 @@ def score(
     blocks = _aligned(like, len(like) // sample.stride * most.size)
     gram, spare = _aligned(like, (most.units + 4) * most.step), _aligned(like, 4 * most.units + most.step)
     outputs, chosen, features = _aligned(like, sample.targets.size), np.empty(widest, np.int64), np.empty(1, np.int64)
-    scratch = (blocks, gram, spare, weights, chosen, np.empty(widest, np.int64), features, _group_scratch(sample, most))
+    scratch = (blocks, gram, spare, weights, chosen, np.empty(widest, np.int64), features)
+    if places is not None:
+        for_groups = _group_scratch(sample, most)
     losses, done = np.empty(len(subsets)), 0.0
     for index in range(len(subsets)):
         inputs = features[0] = 0
@@ -274,7 +284,10 @@ def score(
         for at in range(0, len(outputs), width(address(outputs, 0))):
             store(address(outputs, 0), at, load(address(sample.targets, 0), at))
         for copy in range(network.copies):
-            if not _cross_validate(columns, sample, network, layout, scratch, network.seed + copy):
+            is_sound = _cross_validate(columns, sample, network, layout, scratch, network.seed + copy)
+            if places is not None:
+                is_sound = is_sound and _leave_groups_out(sample, layout, blocks, places, for_groups)
+            if not is_sound:
                 losses[index] = np.nan
                 break
             _take_residuals(sample, layout, blocks, 1 / network.copies, outputs)
