@@ -175,10 +175,10 @@ def _cross_validate(
             for unit in range(layout.fitted, layout.fitted + len(sample.targets)):
                 store(block, unit * stride + at, load(block, unit * stride + at) / left)
     store(lowest, 0, least)
+    is_sound = True
     for lane in range(width(factor)):
-        if not lowest[lane] > 100 * sample.tolerance:
-            return False
-    return True
+        is_sound &= lowest[lane] > 100 * sample.tolerance
+    return is_sound
 
 
 @inline
