@@ -81,7 +81,7 @@ def small_job(folder: Path) -> Path:
 
 def _leaves(tree: file.Tree, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in tree.items():
-        if prefix + name in _NOT_COMPARED:
+        if prefix + name in _NOT_COMPARED or "skops" in name:  # a stored estimator holds addresses and the time
             continue
         if isinstance(value, dict):
             yield from _leaves(value, f"{prefix}{name}/")

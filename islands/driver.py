@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from islands.io.table import Table
 from islands.parallel import halting
 from islands.parallel.executor import Executor
 from islands.parallel.plans import Plan, Progress, Task, call, run_here
+from islands.prepare.folds import Split
 from islands.progress import Display
 from islands.results import checkpoint, file, output
 from islands.results.autosave import Autosave
@@ -28,6 +30,9 @@ from islands.study.preparation import prepare
 from islands.study.run import Run
 from islands.study.state import StudyState
 from islands.study.study import Goal, Study
+
+if TYPE_CHECKING:
+    from islands.models.estimator.wrapped import Wrapped
 
 
 def stem_of(path: str | None) -> str:
@@ -44,9 +49,9 @@ def _counted(job: Settings, earlier: file.Tree) -> Settings:
     return job.model_copy(update={"islands": job.islands.model_copy(update={"count": count})})
 
 
-def _open(job: Settings, table: Table, earlier: file.Tree) -> StudyState:
+def _open(job: Settings, table: Table, earlier: file.Tree, wrapped: "Wrapped | None" = None) -> StudyState:
     """A new study, or the one in `earlier`."""
-    study = new_study(table, job)
+    study = new_study(table, job, wrapped)
     splits = splits_of(study)
     gains = np.full((study.settings.evaluate.permutations, study.settings.evaluate.folds), np.nan)
     if not earlier:
@@ -92,15 +97,18 @@ def _drive(state: StudyState, executor: Executor, hear: Callable[[int | None], N
     executor.run(plan(), listen, tick)
 
 
-def search(job: Settings, table: Table, goal: Goal) -> Run:
+def search(
+    job: Settings, table: Table, goal: Goal, wrapped: "Wrapped | None", cv: list[Split] | None, quiet: bool
+) -> StudyState:
     """The run on all rows alone, in this process and with no file."""
     job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0, "permutations": 0})})
-    with Executor() as executor:
+    with Executor() as executor, Display(quiet) as display:
         _equip(job, executor)
-        state = _open(job, table, {})
-        state.study = replace(state.study, goal=goal, search_seconds=job.budget.time or math.inf)
-        _drive(state, executor, lambda _: None, lambda: None)
-    return state.runs[0]
+        state = _open(job, table, {}, wrapped)
+        state.study = replace(state.study, goal=goal, search_seconds=job.budget.time or math.inf, cv=cv)
+        display.start(state, executor, None, False)
+        _drive(state, executor, display.hear, lambda: None)
+    return state
 
 
 def conduct(
@@ -137,6 +145,10 @@ def conduct(
             display.start(state, executor, path, bool(earlier))
             autosave = Autosave(state, executor, path, started)
             _drive(state, executor, display.hear, autosave.tick)
+        except InputError:  # such as the user's estimator's
+            if autosave and autosave.has_news:
+                autosave.save("stopped")
+            raise
         except halting.Halt as halt:
             if autosave and autosave.has_news:
                 display.say(f"Stopped by {halt}")

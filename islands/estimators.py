@@ -21,6 +21,8 @@ from islands.io.frames import as_pandas, check_row_order, source_of
 from islands.io.new_rows import new_rows_of
 from islands.io.spelling import listing
 from islands.io.table import Table
+from islands.job.estimator import data_for
+from islands.job.objects import kept_rows, own_estimator, own_splits, wrap
 from islands.job.schema import make_job
 from islands.models.cohort import cohort_notes
 from islands.models.numeric_calibration import RiskCalibration
@@ -51,14 +53,22 @@ class _IslandEstimator(BaseEstimator):
         self,
         n_features_to_select: int | str | None = None,
         *,
+        estimator: Any = None,
+        scoring: Any = None,
+        cv: Any = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         settings: Mapping[str, Any] | None = None,
+        verbose: int = 0,
     ) -> None:
         self.n_features_to_select = n_features_to_select
+        self.estimator = estimator
+        self.scoring = scoring
+        self.cv = cv
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.settings = settings
+        self.verbose = verbose
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -106,12 +116,19 @@ class _IslandEstimator(BaseEstimator):
         threads = self.n_jobs and effective_n_jobs(self.n_jobs)
         named = {"select.size": self.n_features_to_select, "seed": seed, "threads": threads}
         named["data.task"] = None if self._task == "auto" else self._task
+        named["evaluate.inner_folds"] = self.cv if isinstance(self.cv, numbers.Integral) else None
         given = {key: value for key, value in named.items() if value is not None}
         job = make_job({"threads": 1}, self.settings or {}, given)
+        estimator, scoring = own_estimator(self.estimator, self.scoring, job)
+        job = job.model_copy(update={"data": data_for(estimator, job.data, y.dtype.names is not None)})
         table = table_from_memory(X, y, groups, job.data, weights)
-        self.notes_ = table.notes
         _warn(table.notes)
-        run = search(job, table, goal)
+        rows = kept_rows(table, y, weights)
+        wrapped = None if estimator is None else wrap(estimator, scoring, X, y[rows], table)
+        state = search(job, table, goal, wrapped, own_splits(self.cv, X, y, groups, table, rows), not self.verbose)
+        run, self.notes_ = state.runs[0], state.study.table.notes
+        _warn(self.notes_[len(table.notes) :])
+        self.sizes_, self.n_fits_ = pd.DataFrame(run.pieces["choice"].get("sizes")), run.pieces["choice"].get("fits", 0)
         self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"]
         kept = run.choice.subset
         if not kept and goal == "features":
@@ -136,18 +153,28 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
     n_features_to_select : int, "auto" or None
         None and "auto" take the smallest subset that is about as good as the best, on rows that did not choose it.
         Where nothing beats chance, one column is kept, with a warning.
+    estimator : a scikit-learn estimator or pipeline, or None
+        The model for which the features are chosen. None is the package's own.
+    scoring : str, callable or None
+        A scorer, by which `estimator` judges subsets. None is the Brier score, the squared error or Cox's likelihood.
+    cv : int, splitter, list of (train, test) rows, or None
+        The folds that choose the size, and on which `estimator` is scored. None is five.
     random_state : int, RandomState or None
         None is the job's seed, 0 by default, so a fit always repeats.
     n_jobs : int or None
         Threads; -1 is every core. The result does not depend on it.
     settings : mapping or None
         Any job keys, as in {"migration.topology": "none"}.
+    verbose : int
+        Above 0, progress is shown on stderr.
 
     Attributes
     ----------
     support_ : the mask of the chosen features.
     q_values_ : for each feature, the least false discovery rate at which it counts as real.
     front_ : a DataFrame of the best subset at each size.
+    sizes_ : a DataFrame of the held-out figure at each size, if the size was open. `plot_sizes` draws it.
+    n_fits_ : how many fits of `estimator` the choice took.
     notes_ : what was decided about the table. `fit` also gives each note as a DataWarning.
     """
 

@@ -17,6 +17,7 @@ from islands.results.summary import duration
 from islands.study.plan import lanes_for
 from islands.study.state import StudyState
 from islands.study.workload import share_done
+from islands.study.wrapper.shortlist import SAVED_AS
 
 _LOG_SECONDS = 10
 _REFRESH_SECONDS = 0.25
@@ -68,7 +69,7 @@ class Display:
         with suppress(OSError):  # the log's disk may be full while the result's is not
             self._console.print(stamp + line, soft_wrap=True)
 
-    def start(self, state: StudyState, executor: Executor, path: Path, is_resumed: bool) -> None:
+    def start(self, state: StudyState, executor: Executor, path: Path | None, is_resumed: bool) -> None:
         self._state, self._first = state, (0.0, 0.0)
         self._done = share_done(state)
         searches, islands = (
@@ -78,7 +79,8 @@ class Display:
         threads = counted(executor.threads[0], "thread")
         hosts = threads if executor.ranks == 1 else f"{executor.ranks} ranks of {threads}"
         hosts += " and a GPU" if state.study.settings.device == "gpu" else ""
-        self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}, for {searches}, into {path}")
+        aim = f", for {searches}, into {path}" if path else ""
+        self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}{aim}")
         waiting = state.waiting
         busy = set(lanes_for(state.study, executor)[: max(waiting, 1)])
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
@@ -100,6 +102,9 @@ class Display:
         if run.is_finished:
             size = len(run.choice.subset) - len(study.table.covariates)
             return f"{line}: chose {counted(size, 'feature')} in {counted(run.search.epoch, 'epoch')}"
+        judged = sum(len(piece["subsets"]) for name, piece in run.pieces.items() if name.startswith(SAVED_AS))
+        if judged and "choice" not in run.pieces:
+            return f"{line}: the estimator has judged {counted(judged, 'subset')}"
         if run.search.is_over(study.settings.budget):
             return f"{line}: {'fitting models' if 'choice' in run.pieces else 'choosing the size and the model'}"
         return f"{line}, epoch {run.search.epoch}: search loss {run.search.front[-1].loss:.4f}"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.errors import InputError, suggest
+from islands.settings import DataSettings
 
 _LIBRARIES = ("sklearn", "sksurv", "lightgbm", "xgboost", "imblearn")
 _WORDS = {"true": True, "false": False, "null": None}
@@ -117,3 +118,13 @@ def estimator_named(name: str, params: dict[str, Any]) -> Any:
     for own in _sections(section):
         _check(own)
     return _built(section)
+
+
+def data_for(estimator: Any, data: DataSettings, has_times: bool = False) -> DataSettings:
+    """Whole numbers may be classes or counts. The kind of estimator says which, unless the job does."""
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
+    if data.task != "auto" or data.time or has_times or not isinstance(estimator, BaseEstimator):
+        return data
+    task = "classification" if is_classifier(estimator) else "regression" if is_regressor(estimator) else "auto"
+    return data.model_copy(update={"task": task})

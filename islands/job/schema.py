@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError, create_model
 
 from islands.errors import InputError, suggest
+from islands.job.estimator import data_for, estimator_named
 from islands.methods.kinds import KINDS, Kind, referees
 from islands.models.model import MODELS
 from islands.settings import EXAMPLE, Settings
@@ -190,4 +191,8 @@ def make_job(source: str | Path | Mapping[str, Any] | None, *overrides: Mapping[
         )
     if job.device == "gpu" and "elm" not in (*job.islands.dealt, job.referee):
         raise InputError("A GPU scores only elm islands and the elm referee. Add one of them, or set device to cpu.")
+    if job.estimator.name:
+        return job.model_copy(
+            update={"data": data_for(estimator_named(job.estimator.name, job.estimator.params), job.data)}
+        )
     return job

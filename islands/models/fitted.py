@@ -62,6 +62,8 @@ def _calibration(fit: Fit, training: Training, settings: Settings) -> Calibratio
 
 def train(training: Training, settings: Settings, model: str) -> Plan[Fitted]:
     """Its guesses are too bold if these rows also chose the features. It must then be `recalibrated`."""
-    fit = yield from model_named(model).fit(training, settings)
+    plan = model_named(model).fit
+    assert plan, "the user's estimator is not trained here"
+    fit = yield from plan(training, settings)
     some = fit._replace(arrays={}, held_out=fit.held_out[:_CALIBRATION_ROWS])
     return Fitted(model, fit.arrays, (yield from call(_calibration, some, training, settings)))

@@ -16,11 +16,12 @@ from islands.settings import Settings
 class Model:
     """docs/development.md says what each part is for."""
 
-    fit: Callable[[Training, Settings], Plan[Fit]]
+    fit: Callable[[Training, Settings], Plan[Fit]] | None  # the user's estimator is fitted by the study's `Wrapped`
     outputs: Callable[[Arrays, np.ndarray], np.ndarray]
     tasks: tuple[str, ...] = ("classification",)
     takes_weights: bool = False
     takes_raw: bool = False
+    pools_categories: bool = True
     is_linear: bool = False
     without_payload: str | None = None
     decide: Callable[[Arrays, np.ndarray], np.ndarray] | None = None
@@ -36,6 +37,7 @@ MODELS = {
     "rules": "islands.models.rules.model:MODEL",
     "perceptron": "islands.models.perceptron.model:MODEL",
     "program": "islands.models.program.model:MODEL",
+    "estimator": "islands.models.estimator.model:MODEL",
 }
 EXPORTS = {"rules": ["rules"], "assembly": ["program"], "c": ["linear", "program"]}  # the models that have each form
 

@@ -39,6 +39,11 @@ class _NumericCalibration(Calibration):
         return cls.at_slope(0.0, np.zeros(len(training)), training.for_models())
 
 
+def _ends(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    ends = np.quantile(errors, _INTERVAL, weights=weights, method="inverted_cdf")
+    return ends + np.array([-1e-9, 1e-9])  # a tie stays inside
+
+
 @dataclass(frozen=True)
 class NumberCalibration(_NumericCalibration):
     """The line is the prediction, in the standard units of a Scale."""
@@ -59,8 +64,12 @@ class NumberCalibration(_NumericCalibration):
         if scale.is_log:  # Duan's smearing, by which the prediction is a mean and not a median
             offset += np.log(np.average(np.exp(scale.spread * (left - offset)), weights=weights)) / scale.spread
         errors = scale.standard(held_out.outcome) - slope * outputs - offset
-        ends = np.quantile(errors, _INTERVAL, weights=weights, method="inverted_cdf")
-        return cls(slope, np.array([offset]), ends + np.array([-1e-9, 1e-9]), *scale)  # a tie stays inside
+        return cls(slope, np.array([offset]), _ends(errors, weights), *scale)
+
+    @classmethod
+    def unchanged(cls, predicted: np.ndarray, held_out: Any) -> Self:
+        """For outputs that are already in the outcome's units. It only adds the interval."""
+        return cls(1.0, np.zeros(1), _ends(held_out.outcome - predicted, held_out.row_weights), False, 0.0, 1.0)
 
 
 @dataclass(frozen=True)

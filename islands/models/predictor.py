@@ -36,7 +36,9 @@ class Predictor:
         return replace(self, fitted=self.fitted.recalibrated(calibration))
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
-        return (self.encoding.pooled if model_named(self.fitted.model).takes_raw else self.encoding)(values)
+        if not (model := model_named(self.fitted.model)).takes_raw:
+            return self.encoding(values)
+        return self.encoding.pooled(values) if model.pools_categories else values
 
     def deferred(self, values: np.ndarray) -> np.ndarray | None:
         """Which rows the model would rather leave undecided, if it is one that defers."""

@@ -25,6 +25,7 @@ class Autosave:
         self._earlier, self._due = (state.elapsed, state.cpu_seconds, state.core_seconds), 0.0
         self._saved = self._state.steps
         self.has_gained = False
+        self._is_own = "model" not in state.runs[0].pieces  # the model will not come from a file
 
     @property
     def _can_save(self) -> bool:
@@ -42,7 +43,7 @@ class Autosave:
         self._state.core_seconds = core_seconds + self._executor.core_seconds
         tree = record(self._state, status)
         file.write(self._path, tree)
-        return Result(tree, self._path)
+        return Result(tree, self._path, trust=self._is_own)
 
     def tick(self) -> None:
         now = time.monotonic()

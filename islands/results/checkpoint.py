@@ -90,7 +90,8 @@ def _prices_digest(study: Study) -> str:
 def save(study: Study, runs: list[Run], shuffled_gains: np.ndarray) -> Tree:
     searches, trees = [run.search for run in runs], dict[tuple[int, int], Tree]()
     for number, (run, search) in enumerate(zip(runs, searches, strict=True)):
-        trees[number, _NO_ISLAND] = {"notices": search.notices, "pieces": run.pieces}
+        empty = {name: True for name, piece in run.pieces.items() if not piece}  # these have no array to save
+        trees[number, _NO_ISLAND] = {"notices": search.notices, "pieces": run.pieces, "empty_pieces": empty}
         for island, (state, elites) in enumerate(zip(search.states, search.elites, strict=True)):
             trees[number, island] = {"state": state, "elites": elites}
     history = as_columns(Step, [search.history for search in searches])
@@ -126,7 +127,8 @@ def _runs(tree: Tree, study: Study, count: int) -> list[Run]:
             history=histories[number],
             migrations=migrations[number],
         )
-        runs.append(Run(search, own.get("pieces", {}), bool(saved["is_finished"][number])).under(study.settings.budget))
+        pieces = own.get("pieces", {}) | {name: {} for name in own.get("empty_pieces", {})}
+        runs.append(Run(search, pieces, bool(saved["is_finished"][number])).under(study.settings.budget))
     return runs
 
 

@@ -61,10 +61,13 @@ class Result(Tables):
         return export(self, form)
 
 
-def load(path: str | Path) -> Result:
-    """Open a result file. That works while its run is still going, too."""
+def load(path: str | Path, trust: bool = False) -> Result:
+    """Open a result file. That works while its run is still going, too.
+
+    `trust` lets `predict` load any type that the file's own estimator holds. Give it only for a file that you trust.
+    """
     path = Path(expanduser(path))
     try:
-        return Result(file.read(path), path)
+        return Result(file.read(path), path, trust)
     except (KeyError, IndexError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is damaged ({error!r}). Use another copy of it, or run the job again.") from None

@@ -1,6 +1,7 @@
 """A result, as DataFrames."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 class Tables:
     """A run, finished or not. Fold 0 is the search on all rows. A table that the run has not reached is empty."""
 
-    def __init__(self, tree: Tree, path: Path) -> None:
-        self._tree, self.path = tree, path
+    def __init__(self, tree: Tree, path: Path, trust: bool = False) -> None:
+        self._tree, self.path, self._trust = tree, path, trust
         data = tree["data"]
         self.status: str = tree["status"]
         self.job: dict[str, Any] = json.loads(tree["job"])
@@ -278,4 +279,9 @@ class Tables:
             )
         encoding, reading = Encoding.restored(model["encoding"]), Reading.restored(model["reading"])
         profile = Profile(model["class_means"], self.shape[0], model.get("class_variances"))
-        return Predictor(self.inputs, self._levels(), encoding, Fitted.restored(model, self.task), reading, profile)
+        fitted = Fitted.restored(model, self.task)
+        if fitted.model == "estimator":
+            from islands.models.estimator.storage import unpacked
+
+            fitted = replace(fitted, arrays=unpacked(fitted.arrays, self._trust))
+        return Predictor(self.inputs, self._levels(), encoding, fitted, reading, profile)

@@ -41,11 +41,16 @@ def relevance(study: Study, fold: Fold) -> Piece:
     return {"values": fold.problem.relevance, "discoveries": asdict(found), "picture": picture}
 
 
-def model(fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
+def model(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
+    fitted = predictor.fitted
+    if fitted.model == "estimator" and study.goal == "result":
+        from islands.models.estimator.storage import packed
+
+        fitted = replace(fitted, arrays=packed(fitted.arrays))
     x, (labels, weights) = encoded(fold, features, len(fold.rows)), fold.problem.target.classes
     profile = Profile.of(x, labels, len(weights))
     return {
-        "fitted": predictor.fitted.stored(),
+        "fitted": fitted.stored(),
         "encoding": predictor.encoding.stored(),
         "class_means": profile.means,
         "class_variances": profile.variances,

@@ -15,6 +15,7 @@ from islands.settings import SelectSettings
 from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, predict, training_on
 from islands.study.preparation import Fold
 from islands.study.study import Study
+from islands.study.wrapper import choice as wrapper
 
 NAMES = ("lasso", "all_features", "f_test", "majority")
 COVARIATES = "covariates"  # one more, where the job has any
@@ -93,6 +94,8 @@ def _test_rows(study: Study, fold: Fold, features: np.ndarray, test: np.ndarray)
 
 
 def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
+    if study.estimator:
+        return (yield from wrapper.baseline(study, fold, len(fold.allowed), test))
     if np.isin(fold.encoding.feature, features := np.sort(fold.allowed)).sum() > _MOST_COLUMNS:
         x, held_out = yield from _reduced(study, fold, test)
     else:
@@ -118,6 +121,8 @@ def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
 
 
 def _f_test(study: Study, fold: Fold, size: int, model: str, test: np.ndarray) -> Plan[Piece]:
+    if study.estimator:
+        return (yield from wrapper.baseline(study, fold, size, test))
     features = np.sort(fold.allowed[:size])
     predictor = yield from fit_predictor(study, fold, tuple(features.tolist()), model)
     return (yield from call(predict, study, predictor, features, test))

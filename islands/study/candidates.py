@@ -1,6 +1,7 @@
 """The subsets that a finished search offers as its answer, one for each budget of features or of cost."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
@@ -38,7 +39,7 @@ def budgets_of(search: Search, front: list[Point]) -> list[float]:
     added, most = [0], search.space.most - included
     while added[-1] < most:
         added.append(min(max(added[-1] + 1, int(added[-1] * _SIZE_RATIO)), most))
-    return [_point(search, []).cost + count for count in added[1:]]
+    return [point_with(search, []).cost + count for count in added[1:]]
 
 
 def _by_front(front: list[Point]) -> list[int]:
@@ -49,7 +50,7 @@ def _by_front(front: list[Point]) -> list[int]:
     return [feature for feature, _ in weights.most_common()]
 
 
-def _by_lasso(search: Search) -> list[int]:
+def by_lasso(search: Search) -> list[int]:
     """By the sum of their weights along the lasso's path, which ends once it holds enough of them."""
     columns, target = search.problem.columns, search.problem.adjusted
     target = target if len(columns.blanks) else target.sample(slice(_LASSO_ROWS))  # a sparse column cannot be cut short
@@ -71,33 +72,39 @@ def consensus(fold: Fold, front: list[Point]) -> list[int]:
     """
     space, stepwise, votes = fold.search.space, fold.discoveries.modelled, Counter[int]()
     rankings = stepwise[space.allowed[stepwise]].tolist(), space.free[: 2 * space.most].tolist()
-    for ranking in (_by_front(front), _by_lasso(fold.search), *rankings):
+    for ranking in (_by_front(front), by_lasso(fold.search), *rankings):
         free = [feature for feature in ranking if feature not in space.include]
         votes.update({feature: 1 / rank for rank, feature in enumerate(free, 1)})
     return [feature for feature, _ in votes.most_common()]
 
 
-def _point(search: Search, added: list[int]) -> Point:
-    """No island has nominated it, and the referee has not scored it."""
-    subset = tuple(sorted([*search.space.include.tolist(), *added]))
+def point_with(search: Search, added: Iterable[int]) -> Point:
+    """These features and the included ones. No island has nominated it, and the referee has not scored it."""
+    subset = tuple(sorted({*search.space.include.tolist(), *added}))
     return Point(subset, float(costs(search.space.prices, pack([subset], search.space))[0]), np.nan, -1, -1)
 
 
+def series_of(search: Search, front: list[Point], budgets: list[float], rankings: list[list[int]]) -> list[list[Point]]:
+    """One series for each ranking, and then the front's. Each has the included features, then one for each budget."""
+    least = point_with(search, [])
+    free = [[own for own in dict.fromkeys(ranking) if own not in least.subset] for ranking in rankings]
+    series = [[point_with(search, ranking[: round(size - least.cost)]) for size in budgets] for ranking in free]
+    series.append([next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets])
+    return [[least, *points] for points in series]
+
+
 def candidates(fold: Fold, front: list[Point], budgets: list[float]) -> list[list[Point]]:
-    """Series of candidates, the preferred one first. Each has the included features alone, then one for each budget.
+    """Series of candidates, the preferred one first.
 
     If the size is not open, the only candidate is the search's own answer.
     """
     search = fold.search
     if search.settings.select.fdr and not search.space.include.size:  # no feature is real
-        return [[_point(search, [])]]
+        return [[point_with(search, [])]]
     if not is_size_open(search.settings):
         return [[own_answer(search, front)]]
-    series = [[next((point for point in front[::-1] if point.cost <= budget), front[0]) for budget in budgets]]
-    if not search.settings.data.costs:  # a ranking knows nothing of prices
-        ranking, included = consensus(fold, front), _point(search, []).cost
-        series.insert(0, [_point(search, ranking[: round(size - included)]) for size in budgets])
-    return [[_point(search, []), *points] for points in series]
+    rankings = [] if search.settings.data.costs else [consensus(fold, front)]  # a ranking knows nothing of prices
+    return series_of(search, front, budgets, rankings)
 
 
 def judged(search: Search, front: list[Point], point: Point) -> Point:

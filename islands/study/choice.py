@@ -6,7 +6,7 @@ import numpy as np
 
 from islands.archipelago.loop import SearchState
 from islands.models.calibration import Calibration
-from islands.models.fitted import CALIBRATIONS, calibration_in, featureless
+from islands.models.fitted import CALIBRATIONS, Fitted, calibration_in, featureless
 from islands.models.predictor import Predictor
 from islands.parallel.plans import Plan, call
 from islands.prepare.folds import units
@@ -25,11 +25,11 @@ def point_in(piece: Piece) -> Point:
     return Point(**point | {name: tuple(point[name].tolist()) for name in ("subset", "payload")})
 
 
-def _stored(point: Point) -> Piece:
+def stored(point: Point) -> Piece:
     return point._asdict() | {name: np.array(getattr(point, name), np.int64) for name in ("subset", "payload")}
 
 
-def _held_out(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut | None:
+def held_out_rows(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut | None:
     """None where the rows are too few to test two classes."""
     rows, training = np.concatenate([fold.rows[:0], *tests]), fold.problem.target
     if len(np.unique(study.table.labels[rows])) < 2:
@@ -49,14 +49,16 @@ def _calibration(study: Study, rows: HeldOut, guesses: list[Guess], has_beaten_c
     return featureless(rows.training, select)
 
 
-def _sizes(points: list[Point], verdict: Verdict, covariates: int) -> Piece:
+def size_table(study: Study, points: list[Point], chosen: int, figures: Piece) -> Piece:
     """A subset that is the candidate for several budgets is listed once."""
-    chosen, subsets = verdict.candidate, [point.subset for point in points]
+    if not figures:
+        return {}
+    subsets = [point.subset for point in points]
     firsts = [chosen if subset == subsets[chosen] else subsets.index(subset) for subset in subsets]
     table = {
-        "size": np.array(list(map(len, subsets))) - covariates,
+        "size": np.array(list(map(len, subsets))) - len(study.table.covariates),
         "cost": np.array([point.cost for point in points]),
-        **verdict.sizes,
+        **figures,
         "chosen": np.arange(len(points)) == chosen,
     }
     return {name: column[np.unique(firsts)] for name, column in table.items()}
@@ -67,12 +69,15 @@ def choose(study: Study, fold: Fold, state: SearchState, once: inner.Once) -> Pl
     settings, search, is_open = study.settings, fold.search, is_size_open(study.settings)
     budgets = budgets_of(search, state.front) if is_open else []
     if study.goal == "features" and not is_open:
-        return {"point": _stored((yield from call(candidates, fold, state.front, budgets))[0][0])}
+        return {"point": stored((yield from call(candidates, fold, state.front, budgets))[0][0])}
     series, trials = yield [
         call(candidates, fold, state.front, budgets),
         inner.trials(study, fold, state, budgets, once),
     ]
-    rows, verdict = (yield from call(_held_out, study, fold, [trial.rows[1] for trial in trials])), Verdict(0, 0, 0, {})
+    rows, verdict = (
+        (yield from call(held_out_rows, study, fold, [trial.rows[1] for trial in trials])),
+        Verdict(0, 0, 0, {}),
+    )
     if rows and inner.quick_models(settings):
         verdict = yield from call(_verdict, study, rows, [trial.outputs for trial in trials])
     point = yield from call(judged, search, state.front, series[verdict.series][verdict.candidate])
@@ -82,17 +87,24 @@ def choose(study: Study, fold: Fold, state: SearchState, once: inner.Once) -> Pl
         guesses = yield from inner.held_out(study, trials, (verdict.series, verdict.candidate), model)
         calibration = yield from call(_calibration, study, rows, guesses, verdict.candidate > 0)
     return {
-        "point": _stored(point),
+        "point": stored(point),
         "model": model,
         "calibration": asdict(calibration),
-        "sizes": _sizes(series[verdict.series], verdict, len(study.table.covariates))
-        if is_open and verdict.sizes
-        else {},
+        "sizes": size_table(study, series[verdict.series], verdict.candidate, verdict.sizes if is_open else {}),
     }
+
+
+def _fit_estimator(study: Study, fold: Fold, features: np.ndarray) -> Piece:
+    return study.wrapped.fit(study.table, fold.rows, features)
 
 
 def predictor(study: Study, fold: Fold, choice: Piece) -> Plan[Predictor]:
     """The chosen model on all of the run's training rows."""
     point = point_in(choice)
-    fitted = yield from fit_predictor(study, fold, point.subset, choice["model"], point.payload)
-    return fitted.recalibrated(calibration_in(choice["calibration"], study.target.task))
+    calibration, features = calibration_in(choice["calibration"], study.target.task), np.array(point.subset, int)
+    if study.estimator and point.subset:
+        fitted = Fitted("estimator", (yield from call(_fit_estimator, study, fold, features)), calibration)
+        return Predictor.on(study.table, point.subset, fold.encoding.of(features), fitted)
+    return (yield from fit_predictor(study, fold, point.subset, choice["model"], point.payload)).recalibrated(
+        calibration
+    )

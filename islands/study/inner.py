@@ -16,7 +16,7 @@ from islands.models.linear import model as linear
 from islands.models.model import model_named
 from islands.models.predictor import Predictor
 from islands.parallel import halting
-from islands.parallel.plans import Plan, Task, call, split_if
+from islands.parallel.plans import Plan, T, Task, call, split_if
 from islands.prepare.folds import Split, split
 from islands.prepare.preparation import dense
 from islands.search import exhaustive
@@ -29,7 +29,7 @@ from islands.study.study import Study
 from islands.targets.target import Guess
 
 Once = Callable[[str, Plan[Piece]], Plan[Piece]]  # gives a plan's value, and keeps it under a name for later starts
-FOLDS, SAVED_AS = 5, "inner split "
+SAVED_AS = "inner split "
 _ENOUGH_TESTED, _ENOUGH_OF_EACH = 1500, 100  # rows, and rows of each class; further splits would add little
 _MOST_OF_EACH = 3000  # held-out rows of a class in one split; or four times as many in all, for numbers and times
 _ISLAND_SHARE, _MOST_EPOCHS = 1 / 4, 4  # a short search, which is about a tenth of a whole one
@@ -63,11 +63,17 @@ def quick_models(settings: Settings) -> tuple[str, ...]:
     return ("linear",) if settings.model != "auto" and model_named(settings.model).is_linear else ("linear", "elm")
 
 
-def _splits(study: Study, rows: np.ndarray, number: int) -> list[Split]:
-    """As many as it takes to test enough rows. With a time order the last ones come first, as they train on most."""
+def splits_of(study: Study, rows: np.ndarray, number: int) -> list[Split]:
+    """As many as it takes to test enough rows. With a time order the last ones come first, as they train on most.
+
+    The user's estimator gets every split, and whole: its scorer may depend on the classes' shares.
+    """
     labels, seed = study.table.labels, derive(study.settings.seed, number, "inner folds")
+    every = study.cv or split(study.table, np.sort(rows), study.settings.evaluate.inner_folds, seed, is_inner=True)
+    if study.cv or study.estimator:
+        return every
     random, splits, tested = np.random.default_rng(seed), [], np.zeros(labels.max() + 1)
-    for train, test in split(study.table, np.sort(rows), FOLDS, seed, is_inner=True)[::-1]:
+    for train, test in every[::-1]:
         test = random.permutation(test)
         if study.table.outcome is None:  # the calibration makes up for the classes' shares
             test = np.concatenate([test[labels[test] == label][:_MOST_OF_EACH] for label in np.unique(labels[train])])
@@ -80,7 +86,7 @@ def _splits(study: Study, rows: np.ndarray, number: int) -> list[Split]:
     return splits
 
 
-def _short_search(search: Search, epochs: int) -> Plan[list[Point]]:
+def short_search(search: Search, epochs: int) -> Plan[list[Point]]:
     settings = search.settings
     fewer = settings.islands.model_copy(update={"count": ceil(settings.islands.total * _ISLAND_SHARE)})
     is_tiny = search.exhaustive and exhaustive.count(search.space) <= _MOST_ENUMERATED
@@ -92,7 +98,7 @@ def _short_search(search: Search, epochs: int) -> Plan[list[Point]]:
     return state.front
 
 
-def _width(study: Study) -> int:
+def width(study: Study) -> int:
     """Of a model's outputs."""
     return len(study.table.classes) if study.table.outcome is None else 1
 
@@ -101,7 +107,7 @@ def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.n
     """(quick models, test rows, outputs)."""
     halting.check()
     features, names = np.array(subset, int), quick_models(study.settings)
-    outputs = np.zeros((len(names), len(test), _width(study)), np.float32)
+    outputs = np.zeros((len(names), len(test), width(study)), np.float32)
     if subset and names:
         x = fold.encoding.of(features)(dense(study.table, test, features))
         training = training_on(fold, encoded(fold, features, min(len(fold.rows), _TRIAL_ROWS)))
@@ -114,7 +120,7 @@ def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.n
 
 def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[float]) -> Plan[Piece]:
     fold = yield from prepare(study, rows[0], number)
-    series = yield from call(candidates, fold, (yield from _short_search(fold.search, epochs)), budgets)
+    series = yield from call(candidates, fold, (yield from short_search(fold.search, epochs)), budgets)
     subsets = list(dict.fromkeys(point.subset for points in series for point in points))
     found = yield [Task(_quick_outputs, (study, fold, subset, rows[1])) for subset in subsets]
     parts = [part for points in series for point in points for part in (point.subset, point.payload)]
@@ -125,23 +131,33 @@ def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[fl
     }
 
 
+def epochs(state: SearchState) -> int:
+    """Of a short search. `state` is that of the run's own search, which is over."""
+    return _MOST_EPOCHS if state.exact else min(state.epoch, _MOST_EPOCHS)
+
+
+def side_by_side(study: Study, plans: list[Plan[T]]) -> Plan[list[T]]:
+    """The splits' plans, which take turns if the table is large."""
+    if study.table.values.size <= _LARGE_CELLS:
+        return (yield plans)
+    found = []
+    for plan in plans:
+        found.append((yield from plan))
+    return found
+
+
 def trials(study: Study, fold: Fold, state: SearchState, budgets: list[float], once: Once) -> Plan[list[Trial]]:
-    """`state` is that of the run's own search, which is over. There may be no split, if the rows are very few."""
-    number, epochs = fold.search.fold, _MOST_EPOCHS if state.exact else min(state.epoch, _MOST_EPOCHS)
-    splits, is_large = (yield from call(_splits, study, fold.rows, number)), study.table.values.size > _LARGE_CELLS
+    """There may be no split, if the rows are very few."""
+    splits = yield from call(splits_of, study, fold.rows, fold.search.fold)
+    is_spread = study.table.values.size > _LARGE_CELLS or len(splits) == 1
 
     def trial(nth: int) -> Plan[Trial]:
-        rows, own = splits[nth], derive(number, "inner", nth)
-        plan = split_if(is_large or len(splits) == 1, _trial, study, rows, own, epochs, budgets)
-        is_saved = len(rows[1]) * _width(study) <= _MOST_SAVED
+        rows, own = splits[nth], derive(fold.search.fold, "inner", nth)
+        plan = split_if(is_spread, _trial, study, rows, own, epochs(state), budgets)
+        is_saved = len(rows[1]) * width(study) <= _MOST_SAVED
         return Trial(rows, own, (yield from (once(f"{SAVED_AS}{nth}", plan) if is_saved else plan)))
 
-    if not is_large:
-        return (yield list(map(trial, range(len(splits)))))
-    found = []
-    for nth in range(len(splits)):
-        found.append((yield from trial(nth)))
-    return found
+    return (yield from side_by_side(study, list(map(trial, range(len(splits))))))
 
 
 def _guess(study: Study, rows: Split, number: int, model: str, subset: tuple, payload: tuple) -> Plan[Guess]:

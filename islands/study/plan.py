@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from islands.errors import InputError
 from islands.io.table import Table, stored
 from islands.job.abilities import suited
 from islands.job.constraints import constrain
+from islands.job.estimator import estimator_named
 from islands.parallel.executor import Executor
 from islands.parallel.plans import Delegation, Plan, one_by_one
 from islands.prepare.folds import Split, outer_folds
-from islands.settings import Settings
+from islands.settings import EstimatorSettings, Settings
 from islands.study.candidates import is_size_open
 from islands.study.permutation import run_shuffled
 from islands.study.run import run_fold
@@ -22,8 +25,12 @@ from islands.study.state import StudyState
 from islands.study.study import Study
 from islands.targets.tasks import target_of
 
+if TYPE_CHECKING:
+    from islands.models.estimator.wrapped import Wrapped
+
 _FEW_ROWS = 200  # with fewer, the luck of the split is a large part of the estimate's error
 _OPEN_EPOCHS = 10  # later epochs mostly fit noise with large subsets, which held-out rows then refuse
+_WRAPPER_EPOCHS = 5  # for the user's estimator, since steered epochs follow
 _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 # Bytes on a node for their prepared copies of the table, which may also take twice the table's own.
 _LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
@@ -33,7 +40,7 @@ def _with_defaults(table: Table, settings: Settings) -> Settings:
     """The defaults that depend on the table or on the rest of the job."""
     rows, evaluate, budget = len(table.labels), settings.evaluate, settings.budget
     groups = rows if table.groups is None else int(table.groups.max()) + 1
-    is_usual = evaluate.model_fields_set <= {"permutations"}
+    is_usual = evaluate.model_fields_set <= {"permutations", "inner_folds"}
     if "folds" not in evaluate.model_fields_set and 1 < groups < min(evaluate.folds, rows):
         evaluate = evaluate.model_copy(update={"folds": groups})
     elif is_usual and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
@@ -43,11 +50,33 @@ def _with_defaults(table: Table, settings: Settings) -> Settings:
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
 
 
-def new_study(table: Table, settings: Settings) -> Study:
+def _with_estimator(study: Study, wrapped: "Wrapped") -> Study:
+    table, settings, constraints = study.table, study.settings, study.constraints
+    if settings.model not in ("auto", "estimator") or settings.referee != "elm":
+        raise InputError("An estimator is both the model and the last referee. Remove model and referee from the job.")
+    wrapped, budget = wrapped.set_up(table, constraints.allowed, constraints.least, settings), settings.budget
+    if wrapped.form.is_prepared and settings.estimator.inputs == "auto":
+        note = f"{wrapped.name} cannot take the table's text or gaps, so it gets scaled numbers and indicators instead."
+        table = replace(table, notes=[*table.notes, note])
+    if "epochs" not in budget.model_fields_set:
+        budget = budget.model_copy(update={"epochs": _WRAPPER_EPOCHS})
+    settings = settings.model_copy(update={"model": "estimator", "budget": budget})
+    return replace(study, table=table, settings=settings, estimator=wrapped)
+
+
+def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None) -> Study:
+    """`wrapped` is an estimator that was given as an object, and not named by the job."""
     if settings.evaluate.permutations and not settings.evaluate.folds:
         raise InputError("evaluate.permutations tests the held-out estimate, so evaluate.folds cannot be 0.")
     settings, target = suited(settings, table), target_of(table, settings.select.metric != "accuracy")
-    return Study(table, target, _with_defaults(table, settings), constrain(table, settings))
+    study = Study(table, target, _with_defaults(table, settings), constrain(table, settings))
+    if (section := settings.estimator).name and not wrapped:
+        from islands.models.estimator.wrapped import Wrapped
+
+        wrapped = Wrapped(estimator_named(section.name, section.params), section.scoring)
+    if not wrapped and (settings.model == "estimator" or section != EstimatorSettings()):
+        raise InputError("The job sets up an estimator, but names none. Add estimator.class.")
+    return _with_estimator(study, wrapped) if wrapped else study
 
 
 def splits_of(study: Study) -> list[Split]:

@@ -16,8 +16,10 @@ from islands.study import answer, assessment, baselines, choice, inner
 from islands.study.assessment import Piece
 from islands.study.preparation import Fold, prepare
 from islands.study.study import Study
+from islands.study.wrapper import choice as wrapper
 
 _BEFORE_SEARCH = ("relevance",)  # the pieces that do not depend on the search
+_INNER_SPLITS = 1000  # the most that evaluate.inner_folds allows
 _NEAR_BEST = 1.05  # until a run has chosen, its answer is the cheapest point within this factor of the lowest loss
 
 
@@ -49,7 +51,7 @@ class Run:
     @property
     def steps(self) -> int:
         """The epochs and pieces that are done. The choice stands for the inner splits that it replaces."""
-        return self.search.epoch + len(self.pieces.keys() - {"relevance"}) + inner.FOLDS * ("choice" in self.pieces)
+        return self.search.epoch + len(self.pieces.keys() - {"relevance"}) + _INNER_SPLITS * ("choice" in self.pieces)
 
     def under(self, budget: BudgetSettings) -> "Run":
         """Less what followed from the end of the search, if this budget lets the search go further."""
@@ -86,7 +88,8 @@ def _search_and_choose(study: Study, fold: Fold, tracker: _Tracker) -> Plan[None
         yield from tracker.change(search=(yield from next_epoch(search, islands, tracker.run.search)))
         if time.monotonic() - started > study.search_seconds:
             break
-    yield from tracker.once("choice", choice.choose(study, fold, tracker.run.search, tracker.once))
+    choose = wrapper.choose if study.estimator else choice.choose
+    yield from tracker.once("choice", choose(study, fold, tracker.run.search, tracker.once))
 
 
 def _modelled(study: Study, fold: Fold, test: np.ndarray, run: Run) -> Plan[Piece]:
@@ -94,7 +97,7 @@ def _modelled(study: Study, fold: Fold, test: np.ndarray, run: Run) -> Plan[Piec
     predictor, features = (yield from choice.predictor(study, fold, run.pieces["choice"])), run.features
     if len(test):
         return (yield from assessment.assess(study, fold, predictor, features, test))
-    return (yield from call(answer.model, fold, predictor, features))
+    return (yield from call(answer.model, study, fold, predictor, features))
 
 
 def _remaining(study: Study, fold: Fold, test: np.ndarray, run: Run) -> dict[str, Plan[Piece]]:

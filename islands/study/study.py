@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from islands.io.digest import digest
 from islands.io.table import Table
 from islands.parallel.plans import Shared
+from islands.prepare.folds import Split
 from islands.search.space import Constraints
 from islands.settings import Settings
 from islands.targets.target import Target
+
+if TYPE_CHECKING:
+    from islands.models.estimator.wrapped import Wrapped
 
 Goal = Literal["features", "model", "result"]  # how much is wanted of the run on all rows
 
@@ -22,6 +26,13 @@ class Study(Shared):
     constraints: Constraints
     goal: Goal = "result"
     search_seconds: float = math.inf  # then a search ends with its epoch, and its run goes on to the model
+    estimator: "Wrapped | None" = None  # the user's own model
+    cv: list[Split] | None = None  # the user's own inner splits, in a study with no outer folds
+
+    @property
+    def wrapped(self) -> "Wrapped":
+        assert self.estimator, "only a study with an estimator asks for it"
+        return self.estimator
 
     def digest(self) -> str:
         return digest(self.table)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from islands.study import baselines, inner
+from islands.study import baselines
 from islands.study.state import StudyState
 
 # Seconds on one core.
@@ -23,7 +23,7 @@ def share_done(state: StudyState) -> float:
     done, left = (preparation + epoch * usual + choice + model) * np.array([np.sum(~is_waiting), np.sum(is_waiting)])
     for number, run in enumerate(runs):
         epochs, fitted = run.search.epoch, sum(name in run.pieces for name in models)
-        chosen = 1 if "choice" in run.pieces else len(run.inner_splits) / (inner.FOLDS + 1)
+        chosen = 1 if "choice" in run.pieces else len(run.inner_splits) / (settings.evaluate.inner_folds + 1)
         done += preparation * (epochs > 0) + epoch * epochs + choice * chosen + model * fitted
         if not run.is_finished:
             left += preparation * (epochs == 0) + epoch * (0 if run.search.is_over(budget) else max(usual - epochs, 1))

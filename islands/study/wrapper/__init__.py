@@ -1,0 +1,1 @@
+"""Choosing features for the user's own estimator: the islands nominate, and its cross-validated loss decides."""

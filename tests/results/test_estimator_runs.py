@@ -1,0 +1,117 @@
+"""Whole studies with an estimator in the job: stops, ranks, errors, and the stored model."""
+
+import os
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+import yaml
+from cluster_support import ask
+from launching import ISLANDS, MPICH, differences
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from islands import InputError, load, run
+from islands.cli import main
+from islands.results import file
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("estimator"), np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(150, 10)).round(3)).add_prefix("x")
+    table.assign(outcome=np.where(table["x0"] + table["x1"] > 0, "yes", "no")).to_csv(folder / "t.csv", index=False)
+    settings = {
+        "data": {"path": "t.csv"},
+        "estimator": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 3}, "fits": 30},
+        "islands": {"count": 2, "kinds": "elm"},
+        "select": {"max_size": 2},
+        "budget": {"epochs": 1, "effort": 0.3},
+        "evaluate": {"folds": 2, "inner_folds": 2},
+        "threads": 1,
+    }
+    (folder / "job.yaml").write_text(yaml.safe_dump(settings))
+    return folder / "job.yaml"
+
+
+@pytest.fixture(scope="module")
+def result(job):
+    return run(job, out=job.with_suffix(".h5"), quiet=True)
+
+
+@pytest.fixture
+def rows(job):
+    return pd.read_csv(job.with_name("t.csv"))
+
+
+def test_the_estimate_and_the_baselines_are_the_estimators(result, rows):
+    assert (result.model, result.selected) == ("estimator", ["x0", "x1"])
+    assert 0.75 < result.holdout["accuracy"] < 0.97 < (result.predict(rows)["prediction"] == rows["outcome"]).mean()
+    assert result.baselines["all_features"]["auc"] < result.holdout["auc"] < result.baselines["lasso"]["auc"]
+    assert "<svg" in result.report() or "image/svg" in result.report()
+
+
+def test_stops_change_nothing_and_repeat_few_fits(job, result, rows, tmp_path, monkeypatch):
+    fit, fits, starts, out = RandomForestClassifier.fit, [], 1, tmp_path / "r.h5"
+    monkeypatch.setattr(RandomForestClassifier, "fit", lambda self, X, y: fits.append(len(X)) or fit(self, X, y))
+    monkeypatch.setattr("islands.results.autosave.checkpoint_gap", lambda *_: 0)
+    while (last := run(job, out=out, resume=True, quiet=True, settings={"budget.time": 1e-9})).status == "stopped":
+        starts += 1
+        assert starts < 60
+    assert starts > 10
+    assert len(fits) < 3 * 30 + 2 * 6 + 3 + 3 * starts  # each start probes once, and may lose the fits under way
+    assert differences(out, result.path) == []
+    assert load(last.path, trust=True).predict(rows).equals(result.predict(rows))
+
+
+def test_two_ranks_give_the_same(job, result, rows, tmp_path):
+    ask(*MPICH(2, *ISLANDS, "run", job, "--out", tmp_path / "r.h5"))
+    assert differences(tmp_path / "r.h5", result.path) == []
+    assert load(tmp_path / "r.h5", trust=True).predict(rows).equals(result.predict(rows))
+
+
+def test_an_estimator_that_raises_leaves_a_checkpoint(job, result, tmp_path, monkeypatch, capsys):
+    command, fit, fits = ["run", str(job), "--out", str(tmp_path / "r.h5"), "--quiet"], DecisionTreeClassifier._fit, []
+
+    def failing(*arguments, **options):
+        fits.append(1)
+        if len(fits) > 60:
+            raise MemoryError("no room for a tree")
+        return fit(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(DecisionTreeClassifier, "_fit", failing)
+        assert main(command) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "RandomForestClassifier failed to fit" in line and line.endswith("MemoryError: no room for a tree")
+    assert load(tmp_path / "r.h5").status == "stopped"
+    assert main([*command, "--resume"]) == 0
+    assert differences(tmp_path / "r.h5", result.path) == []
+
+
+def test_a_job_that_names_a_function_is_refused(job, tmp_path, capsys):
+    assert main(["run", str(job), "--out", str(tmp_path / "r.h5"), "--set=estimator.class=os.system"]) == 2
+    assert "'os.system', which is not a scikit-learn estimator" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_linear_model_predicts_from_its_file_without_trust(job, rows, tmp_path):
+    linear = {"estimator.class": "sklearn.linear_model.LogisticRegression", "estimator.params": {}, "evaluate.folds": 0}
+    fresh = run(job, settings=linear, out=tmp_path / "r.h5", quiet=True)
+    rows.loc[0, "x0"] = np.nan
+    assert load(fresh.path).predict(rows).equals(fresh.predict(rows))
+
+
+def test_what_a_file_names_is_loaded_only_with_trust(result, rows, tmp_path):
+    with pytest.raises(InputError, match=r"sklearn\.tree\._tree\.Tree.*trust=True"):
+        load(result.path).predict(rows)
+    tree = file.read(result.path)
+    tree["job"] = tree["job"].replace("sklearn.ensemble.RandomForestClassifier", "this.Zen")
+    tree["model"]["arrays"]["skops"] = np.frombuffer(skops.io.dumps({"estimator": os.getcwd}), np.uint8)
+    file.write(path := tmp_path / "forged.h5", tree)
+    assert main(["show", str(path)]) == main(["report", str(path)]) == 0
+    with pytest.raises(InputError, match="getcwd"):
+        load(path).predict(rows)
+    assert "this" not in sys.modules
