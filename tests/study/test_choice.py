@@ -36,7 +36,7 @@ def test_noise_names_no_feature_and_gives_the_base_rates():
 def test_on_noise_the_selector_keeps_one_column_and_the_classifier_none():
     with pytest.warns(DataWarning, match="kept only so that a pipeline runs"):
         assert len(chosen(NOISE, **CHEAP)) == 1
-    with pytest.warns(DataWarning, match="gives the base rates"):
+    with pytest.warns(DataWarning, match="says the same of every row"):
         classifier = IslandClassifier(settings=CHEAP).fit(x := NOISE.iloc[:, :-1], NOISE["label"])
     assert not classifier.support_.any()
     np.testing.assert_allclose(classifier.predict_proba(x), np.tile([0.3, 0.7], (len(x), 1)))

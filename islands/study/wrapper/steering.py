@@ -50,7 +50,7 @@ class _Forecast(Objective):
     def __init__(self, search: Search, weights: Weights) -> None:
         problem, seed = search.problem, derive(search.settings.seed, search.fold, "forecast") >> 1
         shrinkage, rows = search.settings.section("elm").shrinkage, len(problem.target)
-        charges = tuple(tariff(problem.relevance, search.space, rows, shrinkage).values())
+        charges = tuple(tariff(problem, search.space, shrinkage).values())
         networks = (Network(seed, COSINE, hidden, _GAIN, _RIDGE, True, 1) for hidden in (0, _HIDDEN))
         self._models = [ElmObjective(problem, range(min(rows, _ROWS)), own, tariff=charges) for own in networks]
         self._weights, self._effects = weights.losses, np.zeros(len(problem.relevance) + 1)  # the last is for padding
