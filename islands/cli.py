@@ -104,7 +104,7 @@ def _predict(args: argparse.Namespace) -> int:
     from islands.results.commands import predict
 
     settings = dict(map(parse_assignment, args.set))
-    predict(args.result, args.data, args.labels, args.target, settings, args.out, args.overwrite)
+    predict(args.result, args.data, args.labels, args.target, settings, args.at, args.out, args.overwrite)
     return DONE
 
 
@@ -183,6 +183,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--labels", metavar="FILE", type=Path, help="the new rows' labels, to score the predictions")
     predict.add_argument("--target", metavar="NAME", help="the column of those labels (default: as in training)")
     predict.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="such as data.encoding=cp1252")
+    predict.add_argument("--at", metavar="TIME", type=float, nargs="+", help="survival: the times to give chances for")
     command("report", _report, "write a result as one HTML page", result, out)
     export = command("export", _export, "write the chosen features, or the model", result, out)
     export.add_argument(

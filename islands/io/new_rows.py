@@ -20,6 +20,7 @@ from islands.io.reshaping import with_traits_as_columns
 from islands.io.source import Source, dense, matching
 from islands.io.spelling import MISSING, counted, folded, listing, match
 from islands.io.transform import BY_ROW, finite_and_transformed, measured_columns
+from islands.io.weights import weights_in, without_weightless
 from islands.settings import DataSettings
 
 _LEAST_RANKED = 0.9  # the share of the columns that were ranked in training which a new table must have
@@ -34,6 +35,7 @@ class NewRows:
     notes: list[str]  # on how the table was read
     outcome: np.ndarray | None = None  # (rows,), a regression's numbers or the follow-up times; NaN where absent
     events: np.ndarray | None = None  # (rows,), 1 for an event, 0 for a censored row, -1 for unknown
+    weights: np.ndarray | None = None  # (rows,), if the new table has the job's column of them
 
 
 def file_names(names: list[str], settings: DataSettings) -> list[str]:
@@ -91,15 +93,29 @@ def new_rows_of(
             values[:, feature] = dense(numbers[:, [column]])[:, 0]
     identifiers = find_identifiers(source) | set(named_like_ids(source.names)) | (source.text & {0})
     row_ids = row_ids_in(source, identifiers - set(columns) - source.columns_named(found, time))
+    weights = _weights(source, settings)
     if task == "classification":
         labels = None if found is None else _labels(source.cells(found), settings, classes)
-        return NewRows(values, row_ids, labels, source.notes)
+        return NewRows(values, row_ids, labels, source.notes, weights=weights)
     outcome = _numbers(source, time if task == "survival" else found, settings, task == "survival")
     events = None
     if task == "survival" and found is not None:
         events, notes = new_events(source.cells(found), found, settings.positive)
         source.notes += notes
-    return NewRows(values, row_ids, None, source.notes, outcome, events)
+    return NewRows(values, row_ids, None, source.notes, outcome, events, weights)
+
+
+def _weights(source: Source, settings: DataSettings) -> np.ndarray | None:
+    """A fault in them costs the scores, and not the predictions."""
+    if settings.weights is None or source.find(settings.weights) is None:
+        return None
+    try:
+        weights = weights_in(source, settings)
+        without_weightless(replace(source, notes=[]), weights)  # for its checks
+    except InputError as error:
+        weights = np.full(source.rows, np.nan)
+        source.notes.append(f"The rows are not scored. {error}")
+    return weights
 
 
 def _numbers(source: Source, name: str | None, settings: DataSettings, are_times: bool) -> np.ndarray | None:

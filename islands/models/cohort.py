@@ -38,7 +38,7 @@ def cohort_notes(predictor: Predictor, values: np.ndarray) -> list[str]:
         advice = " If all of a sample's values move together, train with data.transform set to rank."
         notes.append(
             f"These rows are shifted from the training rows in {shifted}, by up to {abs(moves[columns[0]]):.1f} "
-            "standard deviations, which another mix of the classes does not explain. The predictions may be far "
+            "standard deviations, which another mix of outcomes does not explain. The predictions may be far "
             f"worse than the held-out ones.{'' if predictor.reading.transform == 'rank' else advice}"
         )
     return notes

@@ -1,6 +1,7 @@
 """Held-out figures, and those of a second cohort, as text."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,6 @@ from islands.io.spelling import counted
 from islands.results.tables import Tables
 from islands.results.text import aligned
 from islands.targets.scores import METRICS
-from islands.targets.survival import JUDGED
 
 _METHODS = {
     "islands": "this procedure",
@@ -34,6 +34,8 @@ def title(metric: str, result: Tables | None = None) -> str:
     """Given the result, a figure that depends on the positive class or on a time names it."""
     name = _TITLES.get(metric, metric.replace("_", " "))
     if result and result.horizons and metric in _AT_A_TIME:
+        from islands.targets.survival import JUDGED  # slow to import
+
         return f"{name} at {result.horizons[JUDGED]:g}"
     return (
         f"{name} for {result.positive!r}" if result and len(result.classes) == 2 and metric in _OF_ONE_CLASS else name
@@ -92,13 +94,26 @@ def caveats(result: Tables) -> list[str]:
     return [sentence for sentence, applies in cases.items() if applies]
 
 
-def cohort_text(figures: pd.DataFrame, rows: int) -> str:
+def _with_interval(row: Any) -> str:
+    interval = "" if math.isnan(row.value) else f" ({_interval_text(row.metric, row.low, row.high)})"
+    return figure_text(row.metric, row.value) + interval
+
+
+def cohort_text(figures: pd.DataFrame, rows: int, is_weighted: bool) -> str:
     """A second cohort's figures: a line for each, or for each class if there are many."""
+    heading = f"On the {counted(rows, 'labelled row')}, {'weighted and ' * is_weighted}with 95% intervals:"
+    texts = list(map(_with_interval, figures.itertuples()))
+    if "class" not in figures:
+        times = figures.get("time", [math.nan] * len(figures))
+        names = [
+            title(metric) + ("" if math.isnan(time) else f" at {time:g}")
+            for metric, time in zip(figures["metric"], times, strict=True)
+        ]
+        return f"{heading}\n{aligned(list(map(list, zip(names, texts, strict=True))))}"
     cells: dict[str, dict[str, str]] = {}
-    for name, metric, value, *bounds in figures.itertuples(index=False):
-        interval = "" if math.isnan(value) else f" ({_interval_text(metric, *bounds)})"
-        cells.setdefault(name, {})[metric] = figure_text(metric, value) + interval
-    heading = f"On the {counted(rows, 'labelled row')}, with 95% intervals: accuracy {cells.pop('')['accuracy']}."
+    for name, metric, text in zip(figures["class"], figures["metric"], texts, strict=True):
+        cells.setdefault(name, {})[metric] = text
+    heading += f" accuracy {cells.pop('')['accuracy']}."
     metrics = list(next(iter(cells.values())))
     if len(cells) == 1:
         [(name, own)] = cells.items()

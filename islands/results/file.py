@@ -6,6 +6,7 @@ import hashlib
 import io
 import os
 import secrets
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -58,22 +59,23 @@ def remove_partials(real: Path) -> None:
             os.unlink(partial)
 
 
-def replace_file(path: Path, content: bytes | memoryview) -> None:
+def replace_file(path: Path, content: bytes | memoryview | Iterator[bytes]) -> None:
     """Write beside the file, sync, and rename. Each write has a file of its own, since locks may not work."""
     real = path.resolve()
     partial = _partial(real, secrets.token_hex(4))
     try:
         with partial.open("xb") as file:
-            file.write(content)
+            file.writelines(content if isinstance(content, Iterator) else [content])
             file.flush()
             os.fsync(file.fileno())
         partial.replace(real)
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
         kept = " The file that was there is unchanged." if os.path.isfile(path) else ""
         advice = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
         raise InputError(f"Cannot write {path}: {error.strerror}.{kept} {advice} another --out.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write(path: Path, tree: Tree) -> None:

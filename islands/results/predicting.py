@@ -1,6 +1,8 @@
-"""A result's model on new rows, and its figures on those that have labels."""
+"""A result's model on new rows, a block of them at a time."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
@@ -15,13 +17,16 @@ from islands.io.read import read_new_rows
 from islands.io.spelling import listing
 from islands.job.schema import flatten, make_job
 from islands.models.cohort import cohort_notes
+from islands.models.numeric_calibration import RiskCalibration
 from islands.models.predictor import Predictor
+from islands.results.guesses import guess_columns
 from islands.results.tables import Tables
+from islands.results.validation import cohort_figures
 from islands.settings import DataSettings
-from islands.targets.intervals import interval
-from islands.targets.scores import judged_classes, roc_area, share
 
-_FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order", "data.dates")
+_FILE_KEYS = ("data.encoding", "data.sheet", "data.header", "data.cls_order", "data.dates", "data.time")
+_BLOCK_ROWS = 8192
+_SCORED_CELLS = 1 << 24  # rows times classes: an ROC area needs all of its rows' probabilities at once
 
 
 def _file_settings(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -41,57 +46,109 @@ def _read(
     keys: Mapping[str, Any],
 ) -> NewRows:
     path = expanduser(data) if isinstance(data, str | Path) else None
-    own = {"path": path, "labels": labels and expanduser(labels), "target": target}
-    settings = DataSettings(**result.job["data"] | own | _file_settings(keys))
-    model, classes = (predictor.names, predictor.levels, result.target), list(result.classes)
+    own = {"path": path, "labels": labels and expanduser(labels), "target": target} | _file_settings(keys)
+    if own.get("time") and not result.time:
+        raise InputError(f"data.time is for survival, and {result.path} holds a {result.task}. Leave it out.")
+    settings, names, levels = DataSettings(**result.job["data"] | own), predictor.names, predictor.levels
+    task = list(result.classes), predictor.reading, result.task, own.get("time") or result.time
     if path is not None:
-        return read_new_rows(settings, *model, classes, predictor.reading)
+        return read_new_rows(settings, names, levels, result.target, *task)
     if labels:
         raise InputError(f"A file of labels goes with a file of data. In memory, add the column {result.target!r}.")
-    return new_rows_from_memory(data, *model, settings, classes, predictor.reading)
+    return new_rows_from_memory(data, names, levels, result.target, settings, *task)
 
 
-def predict(
-    result: Tables, data: Any, labels: str | Path | None, target: str | None, settings: Mapping[str, Any]
-) -> pd.DataFrame:
-    """The index is the rows' ids, or else their numbers from 1; a DataFrame keeps its own. attrs["notes"] warns."""
-    predictor, classes = result.predictor, np.array(list(result.classes), object)
-    rows = _read(result, predictor, data, labels, target, settings)
-    predicted, probabilities = predictor(rows.values)
-    columns = {"prediction": classes[predicted]}
-    columns |= {f"probability_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
-    extras = {"deferred": predictor.deferred(rows.values), "label": rows.labels}
-    index = pd.Index(rows.row_ids, name="id") if rows.row_ids else pd.RangeIndex(1, len(predicted) + 1, name="row")
-    table = pd.DataFrame(
-        columns | {name: column for name, column in extras.items() if column is not None},
-        data.index if isinstance(data, pd.DataFrame) else index,
-    )
-    table.attrs["notes"] = rows.notes + cohort_notes(predictor, rows.values)
-    if strange := [label for label in dict.fromkeys(rows.labels or []) if label and label not in result.classes]:
-        table.attrs["notes"].append(f"Rows labelled {listing(strange)} are not scored: the model has no such class.")
-    return table
+def _at_times(predictor: Predictor, times: list[float]) -> tuple[Predictor, list[str]]:
+    """One that gives the chances of survival at these times, and notes on them."""
+    if not isinstance(calibration := predictor.fitted.calibration, RiskCalibration):
+        raise InputError("Only a model of survival predicts for chosen times. Leave the times out.")
+    if not all(0 <= time < math.inf for time in times):
+        raise InputError("The times must be numbers of 0 or more, in the unit of the follow-up times.")
+    notes = [
+        f"The follow-up in training ended at {calibration.times[-1]:g}. The survival given for {time:g} is that at "
+        "the end, and the true one may be far lower."
+        for time in times
+        if time > calibration.times[-1]
+    ]
+    fitted = replace(predictor.fitted, calibration=replace(calibration, horizons=np.array(times)))
+    return replace(predictor, fitted=fitted), notes
 
 
-def scorable(result: Tables, predictions: pd.DataFrame) -> pd.DataFrame:
-    """The rows whose label is one of the model's classes."""
-    return predictions[predictions["label"].isin(result.classes)] if "label" in predictions else predictions[:0]
+def _outcomes(result: Tables, rows: NewRows) -> pd.DataFrame:
+    """Those columns of the outcome that the new table has."""
+    events = None if rows.events is None else pd.arrays.IntegerArray(rows.events, rows.events < 0)
+    columns = {"label": rows.labels, "time" if result.time else "observed": rows.outcome, "event": events}
+    known = {name: column for name, column in (columns | {"weight": rows.weights}).items() if column is not None}
+    return pd.DataFrame(known, pd.RangeIndex(len(rows.values)))
 
 
-def cohort_figures(result: Tables, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Accuracy, and the figures of the positive class or of each class against the rest, with 95% intervals."""
-    rows, classes = scorable(result, predictions), list(result.classes)
-    if rows.empty:
-        raise InputError(
-            f"No new row is labelled as one of {listing(classes)}. "
-            f"Add the column {result.target!r}, or name another with target=."
+class Cohort:
+    """New rows for a result's model. The arguments are those of `Result.predict`."""
+
+    def __init__(
+        self,
+        result: Tables,
+        data: Any,
+        labels: str | Path | None,
+        target: str | None,
+        settings: Mapping[str, Any] | None,
+        times: Sequence[float] | float | None,
+    ) -> None:
+        self._result, self._predictor, self._times = result, result.predictor, result.horizons
+        late: list[str] = []
+        if times is not None:
+            self._times = list(dict.fromkeys(np.array(times, float).ravel().tolist()))
+            self._predictor, late = _at_times(self._predictor, self._times)
+        rows = _read(result, self._predictor, data, labels, target, settings or {})
+        self._values, self._outcomes = rows.values, _outcomes(result, rows)
+        ids = pd.Index(rows.row_ids, name="id") if rows.row_ids else pd.RangeIndex(1, len(rows.values) + 1, name="row")
+        self._index = data.index if isinstance(data, pd.DataFrame) else ids
+        self.notes = rows.notes + late + cohort_notes(self._predictor, rows.values)
+        if strange := [label for label in dict.fromkeys(rows.labels or []) if label and label not in result.classes]:
+            self.notes.append(f"Rows labelled {listing(strange)} are not scored: the model has no such class.")
+        self.has_outcome = self._outcomes.columns.difference(["weight"]).size == (2 if result.time else 1)
+        self.is_weighted = rows.weights is not None
+        self.scorable = self._scorable()
+        most = _SCORED_CELLS // max(len(result.classes), 1)
+        self.scored = np.sort(np.random.default_rng(0).permutation(self.scorable)[:most])
+
+    def _scorable(self) -> np.ndarray:
+        """The rows whose outcome is known, and that count."""
+        outcomes = self._outcomes
+        is_known = outcomes.notna().all(axis=1) & self.has_outcome & (outcomes.get("weight", 1) > 0)
+        return np.flatnonzero(
+            is_known & outcomes["label"].isin(self._result.classes) if "label" in outcomes else is_known
         )
 
-    is_right = (rows["label"] == rows["prediction"]).to_numpy()
-    figures = {("", "accuracy"): share(is_right, np.ones(len(rows)))}
-    for name in (classes[index] for index in judged_classes(len(classes), classes.index(result.positive))):
-        actual, called = (rows["label"] == name).to_numpy(), (rows["prediction"] == name).to_numpy()
-        among = {"sensitivity": actual, "specificity": ~actual, "ppv": called, "npv": ~called}
-        figures |= {(name, metric): share((actual == called) & part, part) for metric, part in among.items()}
-        figures[name, "auc"] = roc_area(actual, rows[f"probability_{name}"].to_numpy())
-    table = [(*key, figure.value, *interval(figure)) for key, figure in figures.items()]
-    return pd.DataFrame(table, columns=["class", "metric", "value", "low", "high"])
+    def _predicted(self, rows: np.ndarray) -> pd.DataFrame:
+        values, classes = self._values[rows], np.array(list(self._result.classes), object)
+        columns = guess_columns(self._result.task, self._predictor(values), np.array(self._times))
+        if len(classes):
+            columns["prediction"] = classes[columns["prediction"]]
+            columns |= dict(zip("probability_" + classes, columns.pop("probability").T, strict=True))
+        if (deferred := self._predictor.deferred(values)) is not None:
+            columns["deferred"] = deferred
+        columns |= {name: column.array[rows] for name, column in self._outcomes.items()}
+        return pd.DataFrame(columns, self._index[rows])
+
+    def blocks(self, rows: np.ndarray | None = None) -> Iterator[pd.DataFrame]:
+        """The predictions for all rows, or for some. The index is their ids, or else their numbers from 1."""
+        rows = np.arange(len(self._values)) if rows is None else rows
+        return map(self._predicted, np.split(rows, range(_BLOCK_ROWS, len(rows), _BLOCK_ROWS)))
+
+    def predictions(self) -> pd.DataFrame:
+        table = pd.concat(self.blocks())
+        table.attrs["notes"] = self.notes
+        return table
+
+    def figures(self) -> pd.DataFrame:
+        result = self._result
+        if not len(self.scored):
+            wanted = f"is labelled as one of {listing(list(result.classes))}" if result.classes else "has an outcome"
+            follow_up = f" The follow-up times belong in {result.time!r}." if result.time else ""
+            raise InputError(
+                f"No new row {wanted}. Add the column {result.target!r}, or name another with target=.{follow_up}"
+            )
+        table = cohort_figures(result, pd.concat(self.blocks(self.scored)), self._times)
+        table.attrs["notes"] = self.notes
+        return table

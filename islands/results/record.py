@@ -116,10 +116,9 @@ def _model(study: Study, run: Run) -> Tree:
 
 def _equation(study: Study, run: Run) -> Tree:
     predictor = predictor_in(run.pieces["model"], study.table, run.choice.subset)
-    if predictor.fitted.model != "linear" or study.table.outcome is not None:
+    if predictor.fitted.model != "linear":
         return {}
-    rows = terms(predictor, study.table.classes, study.table.positive)
-    return {"terms": as_table(rows), "units": _texts(units(predictor))}
+    return {"terms": as_table(terms(predictor, study.table)), "units": _texts(units(predictor))}
 
 
 def _permutations(state: StudyState) -> Tree:

@@ -13,7 +13,10 @@ from islands.methods import kinds
 from islands.models.model import EXPORTS
 from islands.results import discoveries, equation, figures, plots, summary, verdicts
 from islands.results.exports import export
+from islands.results.plots.features import FEWEST_ROWS
+from islands.results.plots.style import MOST_LABELS
 from islands.results.tables import Tables
+from islands.results.wording import WORDING
 
 _MODEL_SECTIONS = {"svm": "swarm", "rules": "coevolution", "perceptron": "perceptron"}  # which hold their settings
 _PIXELS_AN_INCH = 96
@@ -45,21 +48,29 @@ def _lead(result: Tables, metric: str, baseline: str) -> tuple[float, bool]:
 
 
 def _gap_words(metric: str, lead: float) -> str:
-    size = f"{abs(lead):.3f}" if metric == "auc" else f"{abs(lead) * 100:.1f} points"
+    size = f"{abs(lead) * 100:.1f} points" if metric.endswith("accuracy") else f"{abs(lead):.3f}"
     return "level with" if abs(lead) <= _LEVEL else f"{size} {'above' if lead > 0 else 'below'}"
 
 
 def _verdict(result: Tables) -> dict[str, Any]:
     """The figure that the job aims at, and how it compares with the baselines'."""
     aim = result.job["select"]["metric"]
-    metric = "balanced_accuracy" if aim == "balanced" else aim
+    metric = ("balanced_accuracy" if aim == "balanced" else aim) if result.classes else WORDING[result.task].headline
     gaps: dict[bool, list[str]] = {True: [], False: []}  # by whether they are clear
     for baseline in (name for name in _RIVALS if name in result.baselines):
         lead, is_clear = _lead(result, metric, baseline)
         gaps[is_clear].append(f"{_gap_words(metric, lead)} {_RIVALS[baseline]}")
     lead, is_clear = _lead(result, metric, "majority")  # a file of format 1 has no p-value to go by
     joined = {key: " and ".join(filter(None, [", ".join(own[:-1]), *own[-1:]])) for key, own in gaps.items()}
-    return {"metric": metric, "gaps": joined, "may_be_chance": not result.intervals and not (is_clear and lead > 0)}
+    may_be_chance = not result.intervals and not (is_clear and lead > 0)
+    return {"metric": metric, "tiles": _tiles(result, metric), "gaps": joined, "may_be_chance": may_be_chance}
+
+
+def _tiles(result: Tables, first: str) -> list[str]:
+    """The figures at the top. Classes have too many for all to be there."""
+    of_classes = ["auc", *(["sensitivity", "specificity"] if len(result.classes) == 2 else ["f1"]), "brier"]
+    metrics = dict.fromkeys([first, *(of_classes if result.classes else result.holdout)])
+    return [metric for metric in metrics if metric in result.holdout]
 
 
 def _by_class(result: Tables) -> pd.DataFrame:
@@ -114,14 +125,14 @@ def render(result: Tables) -> str:
     templates.filters["cell"] = _cell
     forms = [form for form in _FORMS if result.model in EXPORTS[form] and result.selected]
     unwanted = set() if result.is_priced or result.sizes.empty else {"front"}
-    unwanted |= (
-        set() if result.selected else {"front", "features", "interaction", "markers"}
-    )  # they would name chance findings
+    if not result.selected:  # these would name chance findings
+        unwanted |= {"front", "features", "interaction", "markers"}
     return templates.get_template("report.html.j2").render(
         result=result,
         summary=summary,
         figures=figures,
         verdicts=verdicts,
+        wording=WORDING[result.task],
         discoveries=discoveries,
         equation=equation,
         texts={method: figures.held_out_texts(result, method) for method in figures.methods(result) if result.holdout},
@@ -129,8 +140,8 @@ def render(result: Tables) -> str:
         verdict=_verdict(result) if result.holdout else None,
         by_class=_by_class(result) if len(result.folds) and len(result.classes) > 2 else None,
         images={name: _image(result, name) for name in plots.available(result) if name not in unwanted},
-        most_labels=plots.MOST_LABELS,
-        fewest_rows=plots.FEWEST_ROWS,
+        most_labels=MOST_LABELS,
+        fewest_rows=FEWEST_ROWS,
         exports={form: export(result, form) for form in forms},
         contributions=_contributions(result),
         job_text=_job_text(result),

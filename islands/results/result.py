@@ -1,6 +1,7 @@
 """A result as users get it: its tables, and the views of them. A view is imported when it is first used."""
 
 import json
+from collections.abc import Sequence
 from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,11 +23,12 @@ class Result(Tables):
         labels: str | Path | None = None,
         target: str | None = None,
         settings: dict[str, Any] | None = None,
+        times: Sequence[float] | float | None = None,
     ) -> pd.DataFrame:
-        """Predictions and probabilities for a table, in a file or in memory. The options are the command's."""
-        from islands.results.predicting import predict
+        """Predictions for a table, in a file or in memory. The options are the command's, and `times` is its --at."""
+        from islands.results.predicting import Cohort
 
-        return predict(self, data, labels, target, settings or {})
+        return Cohort(self, data, labels, target, settings, times).predictions()
 
     def validate(
         self,
@@ -34,11 +36,12 @@ class Result(Tables):
         labels: str | Path | None = None,
         target: str | None = None,
         settings: dict[str, Any] | None = None,
+        times: Sequence[float] | float | None = None,
     ) -> pd.DataFrame:
         """The model's figures on a second cohort, with 95% intervals."""
-        from islands.results.predicting import cohort_figures
+        from islands.results.predicting import Cohort
 
-        return cohort_figures(self, self.predict(data, labels, target, settings))
+        return Cohort(self, data, labels, target, settings, times).figures()
 
     def plot(self, name: str) -> "Figure":
         """One of the report's plots."""

@@ -8,7 +8,8 @@ from typing import Any
 from islands.io.spelling import counted
 from islands.results import discoveries, equation, figures, verdicts
 from islands.results.tables import Tables
-from islands.results.text import aligned, listed, printable, wrapped
+from islands.results.text import aligned, listed, printable, rounded, wrapped
+from islands.results.wording import WORDING
 
 _MOST_LISTED, _MOST_TERMS = 40, 12
 
@@ -101,29 +102,28 @@ def _state(result: Tables) -> str:
 
 
 def outcome_phrase(result: Tables) -> str:
-    if result.task == "classification":
+    if result.classes:
         classes = [f"{name} ({count:,})" for name, count in result.classes.items()]
         return ", ".join(classes) if len(classes) <= 6 else f"{len(classes)} classes"
-    lower, median, upper = (f"{float(f'{number:.3g}'):,.10g}" for number in result.quartiles[1:4])
+    lower, median, upper = map(rounded, result.quartiles[1:4])
     spread = f"median {median}, quartiles {lower} and {upper}"
-    if result.task == "regression":
-        return spread
-    return f"{counted(result.classes['event'], 'event')}; follow-up {result.time!r}: {spread}"
+    return f"{counted(result.events, 'event')}; follow-up {result.time!r}: {spread}" if result.events else spread
 
 
-def role_sentences(result: Tables) -> list[str]:
-    """On the columns that are neither the outcome nor features."""
+def setup_sentences(result: Tables) -> list[str]:
+    """How the study differs from the plainest one."""
     weights = result.job["data"].get("weights")
     cases = {
         f"Covariates, which are in the model whatever is chosen: {listed(result.covariates)}.": result.covariates,
         f"Rows are weighted by {weights!r}, in the search, the model and the figures.": weights,
+        f"{result.target!r} is skewed, so its log is fitted. The figures are in its own units.": result.is_log,
     }
     return [printable(sentence) for sentence, applies in cases.items() if applies]
 
 
 def _data(result: Tables) -> str:
     rows, features = result.shape
-    positive = f" Positive class: {result.positive}." if len(result.classes) == 2 and not result.time else ""
+    positive = f" Positive class: {result.positive}." if len(result.classes) == 2 else ""
     target = f"Target {result.target!r}: {outcome_phrase(result)}.{positive}"
     return printable(f"{result.task.capitalize()}: {rows:,} rows, {counted(features, 'feature')}. {target}")
 
@@ -183,11 +183,11 @@ def _features(result: Tables) -> str:
 
 
 def _model(result: Tables) -> str:
-    terms = result.terms
-    if terms.empty or not result.beats_chance:
+    terms, wording = result.terms, WORDING[result.task]
+    if terms.empty or result.is_blind:
         return ""
     if len(terms) > _MOST_TERMS + 1 or len(result.classes) > 2:
-        return "The model is logistic. `islands export --as equation` prints it, with its odds ratios."
+        return f"The model is {wording.linear}. `islands export --as equation` prints it, with its {wording.estimated}."
     return equation.as_text(result).rstrip()
 
 
@@ -215,7 +215,7 @@ def as_text(result: Tables) -> str:
     features = filter(
         None, [_features(result), verdicts.left_out_sentence(result), *map(wrapped, discoveries.sentences(result))]
     )
-    parts += ["\n".join([_data(result), *role_sentences(result), *notes]), "\n".join(features), _model(result)]
+    parts += ["\n".join([_data(result), *setup_sentences(result), *notes]), "\n".join(features), _model(result)]
     if result.job["referee"] != "elm" and (findings := finding_sentences(result)):  # else they are rival answers
         parts.append("\n".join(findings.values()))
     if result.holdout:

@@ -45,11 +45,16 @@ class Tables:
         self.quartiles: list[float] = data["quartiles"].tolist()  # of the numbers or times, from the least to the most
         self.covariates: list[str] = tree["features"]["name"][data["covariates"]].tolist()
         self.shape: tuple[int, int] = (data["samples"], data["features"])
-        self.classes: dict[str, int] = dict(zip(data["classes"], data["class_counts"].tolist(), strict=True))
+        counts = dict(zip(data["classes"], data["class_counts"].tolist(), strict=True))
+        self.classes: dict[str, int] = {} if self.time else counts
+        self.events: int | None = counts["event"] if self.time else None
         self.positive: str = data["classes"][data["positive"]] if self.classes else ""
         self.notes: list[str] = data["notes"].tolist()
         self.selected: list[str] = tree["features"]["name"][tree["selected"]["feature"]].tolist()
-        self.beats_chance = bool(self.selected and ("model" not in tree or tree["model"]["slope"] > 0))
+        self.is_log = bool(tree.get("model", {}).get("is_log"))  # whether the log of a skewed target was fitted
+        # Whether the model says the same of every row. Without features, it may still have covariates.
+        self.is_blind = not (self.inputs and ("model" not in tree or tree["model"]["slope"] > 0))
+        self.beats_chance = bool(self.selected) and not self.is_blind
         self.cost = float(tree["front"]["cost"][tree["front"]["chosen"]].sum())
 
     def __repr__(self) -> str:
@@ -136,12 +141,15 @@ class Tables:
 
     @property
     def terms(self) -> pd.DataFrame:
-        """A linear model's equation in the table's units. Its odds ratios were estimated after selection."""
+        """A linear model's equation in the table's units. It was estimated after selection."""
         if (terms := self._frame("terms")).empty:
             return terms
+        per_sd, ratio = terms["coefficient"] * terms.pop("scale"), "hazard_ratio" if self.time else "odds_ratio"
+        if self.task == "regression":
+            return terms.assign(effect_per_sd=per_sd)
         with np.errstate(over="ignore"):
-            terms["odds_ratio"] = np.exp(terms["coefficient"].where(terms["term"] != "intercept"))
-            terms["odds_ratio_per_sd"] = np.exp(terms["coefficient"] * terms.pop("scale"))
+            terms[ratio] = np.exp(terms["coefficient"].where(terms["feature"] != ""))
+            terms[f"{ratio}_per_sd"] = np.exp(per_sd)
         return terms
 
     @property
@@ -152,6 +160,8 @@ class Tables:
     @property
     def thresholds(self) -> dict[str, float]:
         """Most models predict the class whose probability is the largest multiple of its threshold."""
+        if not self.classes:
+            return {}
         odds = np.exp(self._tree["model"]["thresholds"] - self._tree["model"]["thresholds"].max())
         return dict(zip(self.classes, (odds / odds.sum()).tolist(), strict=True))
 
@@ -188,7 +198,7 @@ class Tables:
     @property
     def confusion(self) -> pd.DataFrame:
         """Counts of held-out predictions, over all repeats. Rows are true classes, and columns predicted ones."""
-        if (held_out := self._tree.get("predictions")) is None:
+        if (held_out := self._tree.get("predictions")) is None or not self.classes:
             return pd.DataFrame()
         counts = confusion(held_out["label"], held_out["prediction"], len(self.classes))
         return pd.DataFrame(counts, pd.Index(self.classes, name="label"), pd.Index(self.classes, name="prediction"))
@@ -196,7 +206,7 @@ class Tables:
     @property
     def class_means(self) -> pd.DataFrame:
         """Each class's mean of the chosen features, as the model scales them. A text feature has a row a category."""
-        if (model := self._tree.get("model")) is None:
+        if (model := self._tree.get("model")) is None or not self.classes:
             return pd.DataFrame()
         levels, special = self._levels(), {NUMERIC: "", MISSING: "(missing)"}
         rows = [

@@ -17,7 +17,7 @@ def p_text(p_value: float) -> str:
 def chance_sentence(result: Tables) -> str:
     model = "The model with its covariates" if result.covariates else "The model"
     if not result.permutations:
-        subject = "The ROC area" if result.task == "classification" and not result.covariates else model
+        subject = "The ROC area" if result.classes and not result.covariates else model
         return f"{subject} against chance: {p_text(result.p_value)}."
     count = len(result.permutations["gain"])
     least = ", the least that so few can give" if result.p_value <= 1 / (count + 1) else ""
@@ -34,11 +34,11 @@ def gain_sentence(result: Tables) -> str:
 
 def heading(result: Tables) -> str:
     """Of a result that has no features to offer."""
-    return "No feature adds to the covariates" if result.covariates and not result.selected else "Nothing beats chance"
+    return "Nothing beats chance" if result.is_blind else "No feature adds to the covariates"
 
 
 def _nothing_found(result: Tables) -> str:
-    if result.covariates and not result.selected:
+    if not result.is_blind:
         return (
             f"{heading(result)}. None clearly improved on {listed(result.covariates)} in predicting {result.target!r} "
             "on rows that had not chosen it, so none is named, and the model has the covariates alone."
@@ -46,8 +46,9 @@ def _nothing_found(result: Tables) -> str:
     named = "those below are named only because the job asks for them" if result.selected else "none is named"
     doubt = f" Some folds did find a signal ({p_text(result.p_value)}), so more rows may reveal one."
     return (
-        f"{heading(result)}. No features clearly predicted {result.target!r} on rows that had not chosen them, "
-        f"so {named}, and the model gives {WORDING[result.task].blind}.{doubt * (result.p_value < _SIGNIFICANT)}"
+        f"{heading(result)}. No features{' or covariates' * bool(result.covariates)} clearly predicted "
+        f"{result.target!r} on rows that had not chosen them, so {named}, "
+        f"and the model gives {WORDING[result.task].blind}.{doubt * (result.p_value < _SIGNIFICANT)}"
     )
 
 

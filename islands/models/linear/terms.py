@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from islands.io.table import Table
 from islands.models.inputs import formula, legend, quoted
+from islands.models.numeric_calibration import NumberCalibration
 from islands.models.predictor import Predictor
 from islands.prepare.encoding import MISSING, NUMERIC
 
@@ -15,7 +17,7 @@ _UNSEEN = -1  # a category that training never saw
 class _Term(NamedTuple):
     feature: str
     term: str
-    coefficient: np.ndarray  # for each class
+    coefficient: np.ndarray  # for each class, or else one
     scale: float = np.nan  # a number's standard deviation
     mean: float = np.nan  # what a missing number counts as
     low: float = np.nan  # a number is cut to low..high
@@ -23,9 +25,15 @@ class _Term(NamedTuple):
 
 
 def lines(predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
-    """The calibrated logits' weights on the encoded columns, (columns, classes), and their intercepts."""
+    """The calibrated weights on the encoded columns, (columns, outputs), and their intercepts.
+
+    They give logits, a risk, or a number in the target's units or in those of its log.
+    """
     arrays, calibration = predictor.fitted.arrays, predictor.fitted.calibration
-    return calibration.slope * arrays["weights"].astype(float), calibration.line(arrays["biases"])
+    weights, intercepts = calibration.slope * arrays["weights"].astype(float), calibration.line(arrays["biases"])
+    if isinstance(calibration, NumberCalibration):
+        return calibration.spread * weights, calibration.centre + calibration.spread * intercepts
+    return weights, intercepts
 
 
 def _encoded(predictor: Predictor, columns: np.ndarray, cells: list[float]) -> np.ndarray:
@@ -49,7 +57,7 @@ def _number_terms(predictor: Predictor, columns: np.ndarray, weights: np.ndarray
 
 
 def _text_terms(predictor: Predictor, columns: np.ndarray, weights: np.ndarray) -> Iterator[_Term]:
-    """Each category against a common one, which has no term, so that every coefficient is a log odds ratio."""
+    """Each category against a common one, which has no term, so that every coefficient is a contrast."""
     feature = predictor.encoding.feature[columns[0]]
     name, levels = predictor.names[feature], [*map(quoted, predictor.levels[feature]), "missing"]
     x = _encoded(predictor, columns, [*range(len(levels) - 1), np.nan, _UNSEEN])
@@ -62,22 +70,24 @@ def _text_terms(predictor: Predictor, columns: np.ndarray, weights: np.ndarray) 
     yield _Term(name, f"[{quoted(name)} is {others}]", logits[-1] - logits[base])
 
 
-def terms(predictor: Predictor, classes: list[str], positive: int) -> list[dict[str, Any]]:
-    """The rows of the result's table. The log-odds are against the first class, or with two, against the other one."""
+def terms(predictor: Predictor, table: Table) -> list[dict[str, Any]]:
+    """The rows of the result's table. Log-odds are against the first class, or with two, against the other one."""
     weights, intercepts = lines(predictor)
     parts: list[_Term] = []  # those without a name add to the intercept
     for feature in range(len(predictor.names)):
         columns = np.flatnonzero(predictor.encoding.feature == feature)
         parts += (_text_terms if feature in predictor.levels else _number_terms)(predictor, columns, weights)
-    intercept = _Term("", "intercept", sum((part.coefficient for part in parts if not part.term), intercepts))
-    base = 1 - positive if len(classes) == 2 else 0
+    constant = sum((part.coefficient for part in parts if not part.term), intercepts)
+    parts = [_Term("", "centring" if table.time else "intercept", constant), *(part for part in parts if part.term)]
+    if table.outcome is not None:
+        return [part._replace(coefficient=part.coefficient[0])._asdict() for part in parts]
+    classes, base = table.classes, 1 - table.positive if len(table.classes) == 2 else 0
     return [
         {"class": name, "against": classes[base]}
         | part._replace(coefficient=part.coefficient[label] - part.coefficient[base])._asdict()
         for label, name in enumerate(classes)
         if label != base
-        for part in [intercept, *parts]
-        if part.term
+        for part in parts
     ]
 
 
