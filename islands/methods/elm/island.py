@@ -7,7 +7,7 @@ import numpy as np
 from islands.compiled.randomness import derive
 from islands.methods.elm.layer import Network
 from islands.methods.elm.objective import ElmObjective
-from islands.methods.elm.shrinkage import tariff
+from islands.methods.elm.shrinkage import RIDGE_FACTORS, tariff
 from islands.methods.method import Method, Search
 from islands.search.epoch import Epoch, EpochResult, State
 from islands.search.genetic import evolve
@@ -26,7 +26,7 @@ def prepare(search: Search, *_: object) -> State:
 def _arguments(search: Search, rows: range, seed: int, activation: Activation, hidden: int, copies: int) -> tuple:
     """Of an ElmObjective."""
     elm, prepared = search.settings.section("elm"), search.prepared["elm"]
-    gain, ridge = _GAINS[activation], float(elm.ridge)
+    gain, ridge = _GAINS[activation], float(elm.ridge) * RIDGE_FACTORS.get(search.problem.target.task, 1)
     network = Network(seed >> 1, ACTIVATIONS.index(activation), hidden, gain, ridge, elm.direct, copies)
     charges = prepared["charges"], prepared["least_charges"]
     return search.problem, rows, network, elm.loss == "hinge", charges, search.settings.device

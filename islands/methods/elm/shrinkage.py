@@ -18,7 +18,10 @@ from islands.search.space import Space
 from islands.targets.numeric import Numeric
 
 _ENOUGH_ROWS = 150
-_PRIOR_POWER = 8  # a feature's prior odds are its relevance to this power; less lost to a filter on survival tables
+# A feature's prior odds are its relevance to this power. Survival times say so little that, with a weaker prior or with
+# the usual ridge, the search lost to a plain filter on held-out rows.
+_PRIOR_POWERS = {"regression": 8, "survival": 16}
+RIDGE_FACTORS = {"survival": 64}
 
 
 def tariff(problem: Problem, space: Space, strength: float) -> State:
@@ -26,7 +29,7 @@ def tariff(problem: Problem, space: Space, strength: float) -> State:
     if isinstance(problem.target, Numeric):
         alone = np.nan_to_num(f_test(problem.columns, problem.adjusted, problem.adjusted.weights))
         relevance = (relevance + np.sqrt(alone / max(alone[space.free].max(initial=0), 1e-12))) / 2
-        strength *= 2 * _PRIOR_POWER / problem.target.effective_rows
+        strength *= 2 * _PRIOR_POWERS[problem.target.task] / problem.target.effective_rows
     else:
         strength *= 0.2 * (np.log(len(space.free) + 1) * max(0, 1 - rows / _ENOUGH_ROWS)) ** 2
     charges = -strength * np.log(relevance + 0.02)
