@@ -56,7 +56,7 @@ def _risk_rule(result: Tables) -> str:
     known = ", ".join(f"{chance:.4g} at {time:g}" for chance, time in zip(chances, result.horizons, strict=True))
     return (
         f"The risk is the sum {_signed(result.terms['coefficient'].iloc[0])}, so that about 0 is average. "
-        f"The chance to be free of the event is S ^ exp(risk), where S is {known}."
+        f"The chance to be free of the event is S^exp(risk), where S is {known}."
     )
 
 

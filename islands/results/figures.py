@@ -47,7 +47,7 @@ def figure_text(metric: str, value: float) -> str:
         return "-"
     if metric in _IN_TARGET_UNITS:
         return f"{value:,.0f}" if 999.9 < abs(value) < 1e12 else f"{value:#.4g}"
-    return f"{value:.1%}" if metric in _SHARES else f"{value:.3f}"
+    return f"{value:.1%}" if metric in _SHARES else f"{value:z.3f}"
 
 
 def _interval_text(metric: str, low: float, high: float) -> str:
