@@ -42,10 +42,8 @@ def sample(folder: Path, name: str, seed: int) -> list[np.ndarray]:
     x = frame.assign(**texts).to_numpy(float)
     x, new, y, new_y = train_test_split(x, y, train_size=min(ROWS, len(y) * 2 // 3), stratify=y, random_state=seed)
     kept = np.sort(np.argsort(-x.std(axis=0), kind="stable")[:COLUMNS])
-    return [((own - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9)).clip(-5, 5)[:, kept] for own in (x, new)] + [
-        y,
-        new_y,
-    ]
+    scaled = [((own - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9)).clip(-5, 5)[:, kept] for own in (x, new)]
+    return [*scaled, y, new_y]
 
 
 def islands(estimator: Any, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
@@ -57,7 +55,8 @@ def no_estimator(estimator: Any, x: np.ndarray, y: np.ndarray, size: int) -> np.
 
 
 def mlxtend(estimator: Any, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
-    return np.array(SequentialFeatureSelector(estimator, size, cv=FOLDS).fit(x, y).k_feature_idx_)
+    with patch("mlxtend.feature_selection.utilities.sklearn_version", "1.9"):  # it takes "1.10" for older than "1.4"
+        return np.array(SequentialFeatureSelector(estimator, size, cv=FOLDS).fit(x, y).k_feature_idx_)
 
 
 def genetic(estimator: Any, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
@@ -97,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=EIGHT)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1], help="one split of each set for each")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[10, 11], help="one split of each set for each")
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--keep", type=Path, help="a file of JSON lines: trials are added to it, and not run again")
     args = parser.parse_args()
