@@ -104,7 +104,7 @@ def _predict(args: argparse.Namespace) -> int:
     from islands.results.commands import predict
 
     settings = dict(map(parse_assignment, args.set))
-    predict(args.result, args.data, args.labels, args.target, settings, args.at, args.out, args.overwrite)
+    predict(args.result, args.data, args.labels, args.target, settings, args.at, args.trust, args.out, args.overwrite)
     return DONE
 
 
@@ -184,6 +184,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--target", metavar="NAME", help="the column of those labels (default: as in training)")
     predict.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="such as data.encoding=cp1252")
     predict.add_argument("--at", metavar="TIME", type=float, nargs="+", help="survival: the times to give chances for")
+    predict.add_argument("--trust", action="store_true", help="load whatever the result's own estimator holds")
     command("report", _report, "write a result as one HTML page", result, out)
     export = command("export", _export, "write the chosen features, or the model", result, out)
     export.add_argument(

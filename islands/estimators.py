@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,9 @@ from islands.study.run import Run
 from islands.study.study import Goal
 from islands.targets.survival import Survival
 from islands.targets.target import Guess
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _NO_SIGNAL = "No feature beats chance on held-out rows"
 
@@ -116,6 +119,7 @@ class _IslandEstimator(BaseEstimator):
         threads = self.n_jobs and effective_n_jobs(self.n_jobs)
         named = {"select.size": self.n_features_to_select, "seed": seed, "threads": threads}
         named["data.task"] = None if self._task == "auto" else self._task
+        named["estimator.scoring"] = self.scoring if isinstance(self.scoring, str) else None
         named["evaluate.inner_folds"] = self.cv if isinstance(self.cv, numbers.Integral) else None
         given = {key: value for key, value in named.items() if value is not None}
         job = make_job({"threads": 1}, self.settings or {}, given)
@@ -129,6 +133,7 @@ class _IslandEstimator(BaseEstimator):
         run, self.notes_ = state.runs[0], state.study.table.notes
         _warn(self.notes_[len(table.notes) :])
         self.sizes_, self.n_fits_ = pd.DataFrame(run.pieces["choice"].get("sizes")), run.pieces["choice"].get("fits", 0)
+        self._plotted = table.task, job.model_dump(mode="json")
         self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"]
         kept = run.choice.subset
         if not kept and goal == "features":
@@ -143,6 +148,19 @@ class _IslandEstimator(BaseEstimator):
             for point in run.search.front
         )
         return table, job, run
+
+    def plot_sizes(self) -> "Figure":
+        """The held-out score against the number of features, with the answer marked."""
+        from matplotlib import rc_context
+
+        from islands.results.plots.search import held_out_by_size
+        from islands.results.plots.style import STYLE
+
+        check_is_fitted(self)
+        if self.sizes_.empty:
+            raise InputError("No sizes were compared on held-out rows. Fit with n_features_to_select=None.")
+        with rc_context(STYLE):
+            return held_out_by_size(self.sizes_, *self._plotted)
 
 
 class IslandSelector(SelectorMixin, _IslandEstimator):
@@ -201,6 +219,7 @@ class _IslandModel(_IslandEstimator):
         self._names, self._target = table.names, table.target
         self._data = job.data.model_copy(update={"target": None})  # new rows need none
         self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
+        self.estimator_ = self._predictor.fitted.arrays.get("estimator")
         return table
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:

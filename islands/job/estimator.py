@@ -27,20 +27,29 @@ def _source_of(module: str) -> bytes:
 
 
 def _defines_estimator(module: str, name: str) -> bool:
-    """Whether its source has a class of this name, and imports one of the libraries."""
+    """Whether its source derives a class of this name from one of the libraries' classes."""
     try:
         nodes = list(ast.walk(ast.parse(_source_of(module))))
     except (SyntaxError, ValueError, OSError):
         return False
-    imported = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    has_class = any(isinstance(node, ast.ClassDef) and node.name == name for node in nodes)
-    return has_class and any(one.partition(".")[0] in _LIBRARIES for one in imported)
+    imported = {
+        (alias.asname or alias.name).partition(".")[0]
+        for node in nodes
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+        if (getattr(node, "module", None) or alias.name).partition(".")[0] in _LIBRARIES
+    }
+    derived = set[str]()
+    for node in nodes:
+        if isinstance(node, ast.ClassDef):
+            bases = {ast.unparse(base).partition(".")[0] for base in node.bases}
+            derived |= {node.name} if bases & (imported | derived) else set()
+    return name in derived
 
 
 def _may_import(module: str, name: str) -> bool:
     """Importing a module runs it, so there must first be a reason to think that it holds the estimator."""
-    is_public = "._" not in module and module.partition(".")[0] in _LIBRARIES
+    is_public = not re.search(r"\._|test", module) and module.partition(".")[0] in _LIBRARIES
     return module in sys.modules or is_public or _defines_estimator(module, name)
 
 

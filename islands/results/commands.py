@@ -12,8 +12,8 @@ from islands.results.result import Result, load
 from islands.results.spreadsheet import as_csv
 
 
-def _open(path: Path, out: Path | None, overwrite: bool, *inputs: Path | None) -> Result:
-    result = load(path)
+def _open(path: Path, out: Path | None, overwrite: bool, *inputs: Path | None, trust: bool = False) -> Result:
+    result = load(path, trust)
     if out:
         check_free(out, overwrite, [path, *inputs, *summary.input_files(result).values()])
     return result
@@ -50,12 +50,13 @@ def predict(
     target: str | None,
     settings: dict[str, Any],
     times: list[float] | None,
+    trust: bool,
     out: Path | None,
     overwrite: bool,
 ) -> None:
     from islands.results.predicting import Cohort
 
-    result = _open(path, out, overwrite, data, labels)
+    result = _open(path, out, overwrite, data, labels, trust=trust)
     cohort = Cohort(result, data, labels, target, settings, times)
     notes, scored = cohort.notes, len(cohort.scored)
     if not cohort.has_outcome:

@@ -21,6 +21,8 @@ def export(result: Tables, form: str) -> str:
         return _features(result)
     if form not in _FORMS:
         raise InputError(f"There is no export as {form!r}. {suggest(form, ['csv', *_FORMS])}")
+    if result.model == "estimator":  # which need not be loaded to say so
+        raise InputError(f"{result.path} holds a {result.estimator}, which has no export as {form}. Export it as csv.")
     predictor = result.predictor
     if (model := predictor.fitted.model) not in _FORMS[form]:
         jobs = ", or with ".join(

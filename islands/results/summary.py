@@ -44,6 +44,7 @@ def as_json(result: Tables) -> str:
         "q_values": discoveries.shown_q_values(result),
         "interactions": result.interactions.to_dict("records"),
         "model": result.model,
+        "estimator": result.estimator,
         "terms": result.terms.to_dict("records"),
         "sizes": result.sizes.to_dict("records"),
         "exact": result.exact,
@@ -112,8 +113,10 @@ def outcome_phrase(result: Tables) -> str:
 
 def setup_sentences(result: Tables) -> list[str]:
     """How the study differs from the plainest one."""
-    weights = result.job["data"].get("weights")
+    weights, scoring = result.job["data"].get("weights"), result.job.get("estimator", {}).get("scoring")
+    scorer = f", scored by {scoring}" if scoring else ""
     cases = {
+        f"The features are chosen for {result.estimator}{scorer}. The figures are that model's.": result.estimator,
         f"Covariates, which are in the model whatever is chosen: {listed(result.covariates)}.": result.covariates,
         f"Rows are weighted by {weights!r}, in the search, the model and the figures.": weights,
         f"{result.target!r} is skewed, so its log is fitted. The figures are in its own units.": result.is_log,

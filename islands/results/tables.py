@@ -36,6 +36,7 @@ class Tables:
         self.stability: float = tree["stability"]
         self.p_value: float = tree["p_value"]
         self.model: str | None = tree["model"]["model"] if "model" in tree else None  # the kind that was fitted
+        self.estimator: str | None = self.job.get("estimator", {}).get("class")  # the user's own, by name
         self.exact = bool(tree["searches"]["exact"][0])
         self.digest: str = data["digest"]
         self.task: str = data["task"]

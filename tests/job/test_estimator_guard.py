@@ -29,7 +29,8 @@ def built(tmp_path, text):
 @pytest.fixture
 def modules(tmp_path, monkeypatch):
     (tmp_path / "own_estimator.py").write_text(OWN)
-    (tmp_path / "loud_module.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w').close()\nclass Model: pass")
+    loud = f"import sklearn\nopen({str(tmp_path / 'imported')!r}, 'w').close()\nclass Model(dict): pass"
+    (tmp_path / "loud_module.py").write_text(loud)
     monkeypatch.syspath_prepend(tmp_path)
     yield
     sys.modules.pop("own_estimator", None)
@@ -53,7 +54,7 @@ def test_a_pipeline_with_typed_parameters(tmp_path):
     [
         *("os.system", "subprocess.Popen", "builtins.eval", "pathlib.Path", "system", "os:system", "os..system"),
         *("sklearn.base.clone", "sklearn.model_selection.KFold", "sklearn.base.BaseEstimator", "sklearn.__main__.X"),
-        *("loud_module.Model", "loud_module.inner.Model", "own_estimator.Path"),
+        *("loud_module.Model", "loud_module.inner.Model", "own_estimator.Path", "sklearn.conftest.X"),
     ],
 )
 @pytest.mark.usefixtures("modules")

@@ -11,11 +11,13 @@ import yaml
 from cluster_support import ask
 from launching import ISLANDS, MPICH, differences
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from islands import InputError, load, run
 from islands.cli import main
 from islands.results import file
+from islands.results.summary import as_text
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ def job(tmp_path_factory):
     table.assign(outcome=np.where(table["x0"] + table["x1"] > 0, "yes", "no")).to_csv(folder / "t.csv", index=False)
     settings = {
         "data": {"path": "t.csv"},
-        "estimator": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 3}, "fits": 30},
+        "estimator": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 3}, "fits": 20},
         "islands": {"count": 2, "kinds": "elm"},
         "select": {"max_size": 2},
         "budget": {"epochs": 1, "effort": 0.3},
@@ -50,18 +52,18 @@ def test_the_estimate_and_the_baselines_are_the_estimators(result, rows):
     assert (result.model, result.selected) == ("estimator", ["x0", "x1"])
     assert 0.75 < result.holdout["accuracy"] < 0.97 < (result.predict(rows)["prediction"] == rows["outcome"]).mean()
     assert result.baselines["all_features"]["auc"] < result.holdout["auc"] < result.baselines["lasso"]["auc"]
-    assert "<svg" in result.report() or "image/svg" in result.report()
+    assert "chosen for sklearn.ensemble.RandomForestClassifier" in as_text(result)
 
 
 def test_stops_change_nothing_and_repeat_few_fits(job, result, rows, tmp_path, monkeypatch):
-    fit, fits, starts, out = RandomForestClassifier.fit, [], 1, tmp_path / "r.h5"
+    fit, fits, out = RandomForestClassifier.fit, [], tmp_path / "r.h5"
     monkeypatch.setattr(RandomForestClassifier, "fit", lambda self, X, y: fits.append(len(X)) or fit(self, X, y))
     monkeypatch.setattr("islands.results.autosave.checkpoint_gap", lambda *_: 0)
-    while (last := run(job, out=out, resume=True, quiet=True, settings={"budget.time": 1e-9})).status == "stopped":
-        starts += 1
-        assert starts < 60
-    assert starts > 10
-    assert len(fits) < 3 * 30 + 2 * 6 + 3 + 3 * starts  # each start probes once, and may lose the fits under way
+    starts = (run(job, out=out, resume=True, quiet=True, settings={"budget.time": 1e-9}) for _ in range(15))
+    count = next(nth for nth, start in enumerate(starts, 1) if start.has_model)
+    assert count > 5
+    assert fits.count(75) <= 20 + count  # each start may lose the fit that is under way
+    last = run(job, out=out, resume=True, quiet=True)
     assert differences(out, result.path) == []
     assert load(last.path, trust=True).predict(rows).equals(result.predict(rows))
 
@@ -77,7 +79,7 @@ def test_an_estimator_that_raises_leaves_a_checkpoint(job, result, tmp_path, mon
 
     def failing(*arguments, **options):
         fits.append(1)
-        if len(fits) > 60:
+        if len(fits) > 45:
             raise MemoryError("no room for a tree")
         return fit(*arguments, **options)
 
@@ -97,14 +99,25 @@ def test_a_job_that_names_a_function_is_refused(job, tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_linear_model_predicts_from_its_file_without_trust(job, rows, tmp_path):
-    linear = {"estimator.class": "sklearn.linear_model.LogisticRegression", "estimator.params": {}, "evaluate.folds": 0}
-    fresh = run(job, settings=linear, out=tmp_path / "r.h5", quiet=True)
+def test_a_line_with_a_covariate_predicts_from_its_file_without_trust(job, rows, tmp_path):
+    rows = rows.assign(outcome=rows["x0"] + rows["x1"] + rows["x2"] / 10, weight=1 + rows.index % 2)
+    settings = yaml.safe_load(job.read_text()) | {
+        "data": {"target": "outcome", "covariates": ["x0"], "weights": "weight"},
+        "estimator": {"class": "sklearn.linear_model.LinearRegression"},
+        "select": {"size": 1},
+        "evaluate": {"folds": 0},
+    }
+    fresh = run(rows, settings=settings, out=tmp_path / "r.h5", quiet=True)
+    own = LinearRegression().fit(x := rows[["x0", "x1"]], rows["outcome"], rows["weight"])
+    assert fresh.selected == ["x1"]
+    assert fresh.predict(rows)["prediction"].to_numpy() == pytest.approx(own.predict(x), abs=1e-5)
     rows.loc[0, "x0"] = np.nan
     assert load(fresh.path).predict(rows).equals(fresh.predict(rows))
 
 
-def test_what_a_file_names_is_loaded_only_with_trust(result, rows, tmp_path):
+def test_what_a_file_names_is_loaded_only_with_trust(job, result, rows, tmp_path):
+    command = ["predict", str(result.path), str(job.with_name("t.csv"))]
+    assert (main(command), main([*command, "--trust"])) == (2, 0)
     with pytest.raises(InputError, match=r"sklearn\.tree\._tree\.Tree.*trust=True"):
         load(result.path).predict(rows)
     tree = file.read(result.path)
@@ -112,6 +125,7 @@ def test_what_a_file_names_is_loaded_only_with_trust(result, rows, tmp_path):
     tree["model"]["arrays"]["skops"] = np.frombuffer(skops.io.dumps({"estimator": os.getcwd}), np.uint8)
     file.write(path := tmp_path / "forged.h5", tree)
     assert main(["show", str(path)]) == main(["report", str(path)]) == 0
+    assert "model: this.Zen" in path.with_suffix(".html").read_text()
     with pytest.raises(InputError, match="getcwd"):
         load(path).predict(rows)
     assert "this" not in sys.modules

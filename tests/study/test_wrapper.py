@@ -9,9 +9,9 @@ from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, RidgeClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, RidgeClassifier, RidgeCV
 from sklearn.metrics import make_scorer, recall_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -106,7 +106,7 @@ def test_an_unseeded_forest_gives_one_answer_on_any_threads():
     forest, options = RandomForestClassifier(3, n_jobs=-1), {"cv": 2, "settings": QUICK | {"estimator.fits": 16}}
     one, two = (IslandClassifier(3, estimator=forest, n_jobs=jobs, **options).fit(x, signal > 0) for jobs in (1, 2))
     assert np.array_equal(one.predict_proba(x), two.predict_proba(x))
-    assert one._predictor.fitted.arrays["estimator"].n_jobs == 1
+    assert one.estimator_.n_jobs == 1
     assert (forest.n_jobs, forest.random_state) == (-1, None)
 
 
@@ -164,6 +164,23 @@ def test_a_regressor_predicts_as_its_own_fit_does():
     low, high = model.predict_interval(x).T
     assert np.mean((low < signal) & (signal < high)) == pytest.approx(0.9, abs=0.05)
     assert model.sizes_.query("chosen")["score"].item() == pytest.approx(8 / 9, abs=0.05)
+    (axes,) = model.plot_sizes().axes
+    assert axes.get_ylabel() == "held-out r2"
+    assert np.array_equal(axes.lines[0].get_ydata().astype(float), model.sizes_["score"], equal_nan=True)
+
+
+def test_progress_is_shown_only_when_asked(capsys):
+    x, signal = planted(columns=4)
+    chosen(RidgeClassifier(), x, signal > 0, 2)
+    assert capsys.readouterr().err == ""
+    chosen(RidgeClassifier(), x, signal > 0, 2, verbose=1)
+    assert "chose 2 features" in capsys.readouterr().err
+
+
+def test_a_splitter_inside_the_estimator_is_seeded_too():
+    x, signal = planted(columns=3)
+    model = IslandRegressor(3, estimator=RidgeCV([1], cv=ShuffleSplit(1)), cv=2, settings=QUICK)
+    assert model.fit(x, signal).estimator_.best_score_ == model.fit(x, signal).estimator_.best_score_
 
 
 class Exponential(BaseEstimator):

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
 from islands.errors import InputError
@@ -23,9 +24,9 @@ def _thread_pools() -> ThreadpoolController:
 
 @contextmanager
 def running(estimator: Any, action: str) -> Iterator[None]:
-    """Around the user's code. OpenMP's limit holds for one thread only, so it is set anew in each task."""
+    """Around the user's code. These settings hold for one thread only, so each task makes them anew."""
     try:
-        with _thread_pools().limit(limits=1):
+        with _thread_pools().limit(limits=1), config_context(enable_metadata_routing=False):
             yield
     except Exception as error:
         raise InputError(

@@ -1,8 +1,10 @@
 """The user's estimator, set up for one table, and its fit on some rows and features."""
 
 import inspect
+import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,6 +12,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC, LinearSVR
 
 from islands.errors import InputError, suggest
 from islands.io.table import Table, stored
@@ -21,6 +24,7 @@ from islands.settings import DataSettings, Settings
 
 _THREAD_COUNTS = ("n_jobs", "nthread", "num_threads", "thread_count")
 _PROBE_ROWS, _SCALE_ROWS = 200, 2000
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def _repeatable(estimator: Any, seed: int) -> Any:
@@ -35,7 +39,20 @@ def _repeatable(estimator: Any, seed: int) -> Any:
             changes[key] = 1
         elif name == "random_state" and value is None:
             changes[key] = seed % 2**31
+        elif name == "cv" and getattr(value, "random_state", 0) is None and getattr(value, "shuffle", True):
+            value.random_state = seed % 2**31  # a splitter has no set_params; `clone` has copied it
     return estimator.set_params(**changes)
+
+
+def _uses_shared_generator(estimator: Any) -> bool:
+    """liblinear and libsvm each keep one random generator for the whole process."""
+    parts = [estimator, *estimator.get_params().values()]
+    return any(
+        isinstance(part, LinearSVC | LinearSVR)
+        or getattr(part, "solver", None) == "liblinear"
+        or getattr(part, "probability", None) is True
+        for part in parts
+    )
 
 
 def _keyword(estimator: Any, name: str) -> str | None:
@@ -156,7 +173,8 @@ class Wrapped:
             for name, column in (("sample_weight", table.weights), ("groups", table.groups))
             if column is not None and (keyword := _keyword(estimator, name))
         }
-        with running(estimator, f"fit {len(rows):,} rows of {table.names!r:.200}"):
+        turn = _ONE_AT_A_TIME if _uses_shared_generator(estimator) else nullcontext()
+        with turn, running(estimator, f"fit {len(rows):,} rows of {table.names!r:.200}"):
             estimator.fit(x, y, **extras)
         arrays = {"estimator": estimator, "inputs": learnt}
         if table.outcome is None:

@@ -43,20 +43,28 @@ def search_front(result: Tables) -> Figure:
     return figure
 
 
-def error_by_size(result: Tables) -> Figure:
-    figure, sizes, x = new_figure(), result.sizes, "cost" if result.job["data"]["costs"] else "size"
+def held_out_by_size(sizes: pd.DataFrame, task: str, job: dict[str, Any]) -> Figure:
+    """The figure that chose the size, which is the user's own score where there is one."""
+    figure, wording, x = new_figure(), WORDING[task], "cost" if job["data"]["costs"] else "size"
     axes, sizes = figure.subplots(), sizes.sort_values(x, kind="stable")
-    wording = WORDING[result.task]
-    losses, start = sizes[wording.size_metric], "the covariates alone" if result.covariates else wording.blind
-    axes.axhline(losses.iloc[0], color=GREY, linestyle="--", linewidth=1, label=start)
-    axes.errorbar(sizes[x], losses, sizes["error"], fmt="o-", color=BLUE, markersize=4, elinewidth=0.8)
-    mark_chosen(axes, sizes[x][sizes["chosen"]], losses[sizes["chosen"]], "the answer")
+    if "score" in sizes:
+        values, errors, title = sizes["score"], sizes["score_error"], job["estimator"]["scoring"] or "score"
+    else:
+        values, errors, title = sizes[wording.size_metric], sizes["error"], wording.size_title
+        start = "the covariates alone" if job["data"]["covariates"] else wording.blind
+        axes.axhline(values.iloc[0], color=GREY, linestyle="--", linewidth=1, label=start)
+    axes.errorbar(sizes[x], values, errors, fmt="o-", color=BLUE, markersize=4, elinewidth=0.8)
+    mark_chosen(axes, sizes[x][sizes["chosen"]], values[sizes["chosen"]], "the answer")
     if x == "size":
         whole_ticks(axes)
-    axes.set(xlabel="cost" if x == "cost" else "number of features", ylabel=f"held-out {wording.size_title}")
+    axes.set(xlabel="cost" if x == "cost" else "number of features", ylabel=f"held-out {title}")
     axes.margins(0.06, 0.1)
     axes.legend()
     return figure
+
+
+def error_by_size(result: Tables) -> Figure:
+    return held_out_by_size(result.sizes, result.task, result.job)
 
 
 def searched(result: Tables) -> pd.DataFrame:
