@@ -52,7 +52,8 @@ def held_out_by_size(sizes: pd.DataFrame, task: str, job: dict[str, Any]) -> Fig
     else:
         values, errors, title = sizes[wording.size_metric], sizes["error"], wording.size_title
         start = "the covariates alone" if job["data"]["covariates"] else wording.blind
-        axes.axhline(values.iloc[0], color=GREY, linestyle="--", linewidth=1, label=start)
+        if sizes["size"].iloc[0] == 0:  # otherwise select.include has forced some features in
+            axes.axhline(values.iloc[0], color=GREY, linestyle="--", linewidth=1, label=start)
     axes.errorbar(sizes[x], values, errors, fmt="o-", color=BLUE, markersize=4, elinewidth=0.8)
     mark_chosen(axes, sizes[x][sizes["chosen"]], values[sizes["chosen"]], "the answer")
     if x == "size":
