@@ -11,9 +11,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
-from islands import InputError, IslandClassifier, IslandSelector
+from islands import InputError, IslandClassifier, IslandRegressor, IslandSelector, IslandSurvival
 
 
 @pytest.fixture
@@ -22,9 +23,20 @@ def planted():
     return X, np.where(X[:, 3] + X[:, 7] > 0, "yes", "no")
 
 
-@pytest.mark.parametrize("estimator", [IslandSelector, IslandClassifier])
+@pytest.mark.parametrize("estimator", [IslandSelector, IslandClassifier, IslandRegressor])
 def test_scikit_learns_own_checks(estimator):
-    check_estimator(estimator(settings=QUICK | {"budget.epochs": 1, "select.max_size": 3}), on_skip=None)
+    reason = "the copy of a row would be held out from it"
+    unmet = {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+    model = estimator(settings=QUICK | {"budget.epochs": 1, "select.max_size": 3})
+    check_estimator(model, on_skip=None, expected_failed_checks=unmet)
+
+
+@pytest.mark.parametrize(
+    "check",
+    ["estimator_cloneable", "no_attributes_set_in_init", "get_params_invariance", "set_params", "estimator_repr"],
+)
+def test_scikit_learns_checks_that_need_no_outcome(check):
+    getattr(estimator_checks, f"check_{check}")("IslandSurvival", IslandSurvival())
 
 
 def test_a_grid_search_over_a_pipeline_finds_the_size(planted):
