@@ -36,7 +36,7 @@ _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 _LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
 
 
-def _with_defaults(table: Table, settings: Settings) -> Settings:
+def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Settings:
     """The defaults that depend on the table or on the rest of the job."""
     rows, evaluate, budget = len(table.labels), settings.evaluate, settings.budget
     groups = rows if table.groups is None else int(table.groups.max()) + 1
@@ -47,6 +47,8 @@ def _with_defaults(table: Table, settings: Settings) -> Settings:
         evaluate = evaluate.model_copy(update={"repeats": 2})
     if "epochs" not in budget.model_fields_set and is_size_open(settings) and not settings.data.costs:
         budget = budget.model_copy(update={"epochs": _OPEN_EPOCHS})
+    if has_estimator and "epochs" not in settings.budget.model_fields_set:
+        budget = budget.model_copy(update={"epochs": _WRAPPER_EPOCHS})
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
 
 
@@ -54,13 +56,11 @@ def _with_estimator(study: Study, wrapped: "Wrapped") -> Study:
     table, settings, constraints = study.table, study.settings, study.constraints
     if settings.model not in ("auto", "estimator") or settings.referee != "elm":
         raise InputError("An estimator is both the model and the last referee. Remove model and referee from the job.")
-    wrapped, budget = wrapped.set_up(table, constraints.allowed, constraints.least, settings), settings.budget
+    wrapped = wrapped.set_up(table, constraints.allowed, constraints.least, settings)
     if wrapped.form.is_prepared and settings.estimator.inputs == "auto":
         note = f"{wrapped.name} cannot take the table's text or gaps, so it gets scaled numbers and indicators instead."
         table = replace(table, notes=[*table.notes, note])
-    if "epochs" not in budget.model_fields_set:
-        budget = budget.model_copy(update={"epochs": _WRAPPER_EPOCHS})
-    settings = settings.model_copy(update={"model": "estimator", "budget": budget})
+    settings = settings.model_copy(update={"model": "estimator"})
     return replace(study, table=table, settings=settings, estimator=wrapped)
 
 
@@ -69,13 +69,13 @@ def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None
     if settings.evaluate.permutations and not settings.evaluate.folds:
         raise InputError("evaluate.permutations tests the held-out estimate, so evaluate.folds cannot be 0.")
     settings, target = suited(settings, table), target_of(table, settings.select.metric != "accuracy")
-    study = Study(table, target, _with_defaults(table, settings), constrain(table, settings))
     if (section := settings.estimator).name and not wrapped:
         from islands.models.estimator.wrapped import Wrapped
 
         wrapped = Wrapped(estimator_named(section.name, section.params), section.scoring)
     if not wrapped and (settings.model == "estimator" or section != EstimatorSettings()):
         raise InputError("The job sets up an estimator, but names none. Add estimator.class.")
+    study = Study(table, target, _with_defaults(table, settings, bool(wrapped)), constrain(table, settings))
     return _with_estimator(study, wrapped) if wrapped else study
 
 

@@ -30,7 +30,7 @@ def job(tmp_path_factory):
         "estimator": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 3}, "fits": 20},
         "islands": {"count": 2, "kinds": "elm"},
         "select": {"max_size": 2},
-        "budget": {"epochs": 1, "effort": 0.3},
+        "budget": {"epochs": 1, "effort": 0.1},
         "evaluate": {"folds": 2, "inner_folds": 2},
         "threads": 1,
     }
@@ -55,7 +55,7 @@ def test_the_estimate_and_the_baselines_are_the_estimators(result, rows):
     assert "chosen for sklearn.ensemble.RandomForestClassifier" in as_text(result)
 
 
-def test_stops_change_nothing_and_repeat_few_fits(job, result, rows, tmp_path, monkeypatch):
+def test_stops_and_ranks_change_nothing_and_repeat_few_fits(job, result, rows, tmp_path, monkeypatch):
     fit, fits, out = RandomForestClassifier.fit, [], tmp_path / "r.h5"
     monkeypatch.setattr(RandomForestClassifier, "fit", lambda self, X, y: fits.append(len(X)) or fit(self, X, y))
     monkeypatch.setattr("islands.results.autosave.checkpoint_gap", lambda *_: 0)
@@ -63,15 +63,9 @@ def test_stops_change_nothing_and_repeat_few_fits(job, result, rows, tmp_path, m
     count = next(nth for nth, start in enumerate(starts, 1) if start.has_model)
     assert count > 5
     assert fits.count(75) <= 20 + count  # each start may lose the fit that is under way
-    last = run(job, out=out, resume=True, quiet=True)
+    ask(*MPICH(2, *ISLANDS, "run", job, "--out", out, "--resume"))
     assert differences(out, result.path) == []
-    assert load(last.path, trust=True).predict(rows).equals(result.predict(rows))
-
-
-def test_two_ranks_give_the_same(job, result, rows, tmp_path):
-    ask(*MPICH(2, *ISLANDS, "run", job, "--out", tmp_path / "r.h5"))
-    assert differences(tmp_path / "r.h5", result.path) == []
-    assert load(tmp_path / "r.h5", trust=True).predict(rows).equals(result.predict(rows))
+    assert load(out, trust=True).predict(rows).equals(result.predict(rows))
 
 
 def test_an_estimator_that_raises_leaves_a_checkpoint(job, result, tmp_path, monkeypatch, capsys):

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info
 from islands import IslandClassifier, IslandRegressor, IslandSelector, IslandSurvival
 from islands.errors import DataWarning, InputError
 
-QUICK = {"islands.count": 4, "islands.kinds": "elm", "budget.epochs": 2, "select.max_size": 4}
+QUICK = {"islands.count": 4, "islands.kinds": "elm", "budget.epochs": 2, "budget.effort": 0.3, "select.max_size": 4}
 
 
 class Spy(RidgeClassifier):
@@ -131,14 +131,15 @@ def test_an_estimator_that_cannot_take_text_or_gaps_gets_prepared_columns():
 
 
 @pytest.mark.filterwarnings("error::islands.errors.DataWarning")
-def test_lightgbm_and_a_pipeline_that_finds_text_by_its_type_get_the_text():
+def test_lightgbm_and_a_pipeline_that_finds_text_by_its_type_get_the_text(capsys):
     frame, y = untidy()
     by_type = make_column_transformer(
         (OneHotEncoder(), make_column_selector(dtype_include=object)),
         (StandardScaler(), make_column_selector(dtype_include="number")),
     )
     assert chosen(make_pipeline(by_type, RidgeClassifier()), frame.fillna(0), y, 2, cv=2) == [0, 1]
-    assert chosen(LGBMClassifier(n_estimators=10, verbose=-1), frame, y, 2, cv=2) == [0, 1]
+    assert chosen(LGBMClassifier(n_estimators=10), frame, y, 2, cv=2) == [0, 1]
+    assert capsys.readouterr().out == ""
 
 
 def test_groups_and_weights_reach_a_parameter_search_in_a_pipeline():

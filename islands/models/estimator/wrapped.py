@@ -27,6 +27,11 @@ _PROBE_ROWS, _SCALE_ROWS = 200, 2000
 _ONE_AT_A_TIME = threading.Lock()
 
 
+def _parts(estimator: Any) -> list[Any]:
+    """Itself and its parameters, among which are the estimators inside it."""
+    return [estimator, *estimator.get_params().values()]
+
+
 def _repeatable(estimator: Any, seed: int) -> Any:
     """A copy with a seed wherever it had none, and on one thread: the fits themselves are spread over the cores."""
     estimator = clone(estimator)
@@ -41,17 +46,19 @@ def _repeatable(estimator: Any, seed: int) -> Any:
             changes[key] = seed % 2**31
         elif name == "cv" and getattr(value, "random_state", 0) is None and getattr(value, "shuffle", True):
             value.random_state = seed % 2**31  # a splitter has no set_params; `clone` has copied it
+    for part in _parts(estimator):  # by default, LightGBM prints dozens of lines for each fit
+        if type(part).__name__.startswith("LGBM") and not part.get_params().keys() & {"verbose", "verbosity"}:
+            part.set_params(verbose=-1)
     return estimator.set_params(**changes)
 
 
 def _uses_shared_generator(estimator: Any) -> bool:
     """liblinear and libsvm each keep one random generator for the whole process."""
-    parts = [estimator, *estimator.get_params().values()]
     return any(
         isinstance(part, LinearSVC | LinearSVR)
         or getattr(part, "solver", None) == "liblinear"
         or getattr(part, "probability", None) is True
-        for part in parts
+        for part in _parts(estimator)
     )
 
 
