@@ -1,4 +1,6 @@
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +67,12 @@ def test_what_is_no_estimator_is_refused_before_anything_is_called(tmp_path, nam
             estimator_named(*section)
     assert not (tmp_path / "called").exists()
     assert not (tmp_path / "imported").exists()
+
+
+def test_the_manuals_jobs(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "estimator.md").read_text()
+    forest, pipeline = (built(tmp_path, text) for text in re.findall(r"^estimator:\n(.*?)```", page, re.S | re.M))
+    assert (forest.min_samples_leaf, pipeline["fit"].C) == (3, 3)
 
 
 @pytest.mark.usefixtures("modules")
