@@ -95,7 +95,7 @@ def caveats(result: Tables) -> list[str]:
 
 
 def _with_interval(row: Any) -> str:
-    interval = "" if math.isnan(row.value) else f" ({_interval_text(row.metric, row.low, row.high)})"
+    interval = "" if math.isnan(row.low) else f" ({_interval_text(row.metric, row.low, row.high)})"
     return figure_text(row.metric, row.value) + interval
 
 

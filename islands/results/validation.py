@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from islands.results.guesses import survival_column
 from islands.results.tables import Tables
 from islands.targets.intervals import interval
 from islands.targets.scores import Figure, judged_classes, mean, roc_area, share
+
+_FEWEST_ERRORS = 5  # fewer say too little of their own spread for an interval
 
 
 def _table(keys: list[str], figures: dict[tuple, Figure]) -> pd.DataFrame:
@@ -30,12 +33,21 @@ def _of_classes(result: Tables, rows: pd.DataFrame, weights: np.ndarray) -> pd.D
     return pd.concat(parts, ignore_index=True)
 
 
+def _widened(figure: Figure) -> Figure:
+    """A few large errors make most of its variance, so it takes Student's quantile, at Satterthwaite's freedom."""
+    if figure.best is None or not (variance := figure.influence @ figure.influence) > 0:
+        return figure
+    freedom = 1 / np.sum((figure.influence**2 / variance) ** 2)
+    return figure._replace(influence=figure.influence * stdtrit(freedom, 0.975) / ndtri(0.975))
+
+
 def _of_numbers(rows: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
     from islands.targets.regression import Regression
 
     guess = rows["prediction"].to_numpy(), rows[["low", "high"]].to_numpy()
     figures = Regression.of(rows["observed"].to_numpy(), weights).metrics([guess], [])
-    return _table(["metric"], {(metric,): figure for metric, figure in figures.items()})
+    table = _table(["metric"], {(metric,): _widened(figure) for metric, figure in figures.items()})
+    return table if len(rows) >= _FEWEST_ERRORS else table.assign(low=np.nan, high=np.nan)
 
 
 def _of_times(rows: pd.DataFrame, weights: np.ndarray, times: Sequence[float]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from outcomes import TARGETS, cohort, study
 
 from islands.cli import main
 from islands.errors import InputError
-from islands.results import plots, predicting, summary
+from islands.results import plots, predicting, summary, validation
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +104,16 @@ def test_a_second_cohort_of_numbers(results):
         result.validate(rows.drop(columns="y"))
     with pytest.raises(InputError, match="Only a model of survival"):
         result.predict(rows, times=12)
+
+
+def test_the_intervals_of_a_small_cohort_cover(results):
+    random, truth, covered = np.random.default_rng(0), np.array([0.5, 1, (2 / np.pi) ** 0.5]), []
+    for predicted, errors in random.normal(size=(400, 2, 12)):
+        rows = pd.DataFrame({"prediction": predicted, "low": -9, "high": 9, "observed": predicted + errors})
+        figures = validation.cohort_figures(results["number"], rows, []).set_index("metric").loc[["r2", "rmse", "mae"]]
+        covered.append((figures["low"] <= truth) & (truth <= figures["high"]))
+    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
+    assert validation.cohort_figures(results["number"], rows[:1], [])["low"].isna().all()
 
 
 def test_survival_at_chosen_times(results, tmp_path, capsys):
