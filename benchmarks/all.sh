@@ -24,6 +24,9 @@ python choices.py --data "$data"
 : data.md
 python loading.py "$data"
 
+: report.md
+python predicting.py
+
 : swarm.md
 python swarm_front.py --data "$data"
 python swarm_front.py --data "$data" --set swarm.cut=100

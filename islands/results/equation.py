@@ -53,7 +53,8 @@ def _number_rule(result: Tables) -> str:
 
 def _risk_rule(result: Tables) -> str:
     chances = result.predictor.fitted.calibration.blind_guess(1)[1][0]
-    known = ", ".join(f"{chance:.4g} at {time:g}" for chance, time in zip(chances, result.horizons, strict=True))
+    by_time = dict(zip(result.horizons, chances, strict=True))  # tied times may repeat a horizon
+    known = ", ".join(f"{chance:.4g} at {time:g}" for time, chance in by_time.items())
     return (
         f"The risk is the sum {_signed(result.terms['coefficient'].iloc[0])}, so that about 0 is average. "
         f"The chance to be free of the event is S^exp(risk), where S is {known}."

@@ -45,7 +45,7 @@ def _cell_means(result: Tables) -> tuple[np.ndarray, str, str, dict[str, Any]]:
     if not classes:
         name = "excess of events" if result.time else f"mean of {'log ' * result.is_log}{short([result.target])[0]}"
         limit = 1.5 * np.nanmax(np.abs(means))
-        return means[0], f"{name}, in standard deviations", "+.2f", {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
+        return means[0], f"{name}, in standard deviations", "+z.2f", {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
     varying = np.nan_to_num(means - np.nanmean(means, axis=(1, 2), keepdims=True)).std(axis=(1, 2)).argmax()
     shown = classes.index(result.positive) if len(classes) == 2 else varying
     return means[shown], f"share of {short([classes[shown]])[0]}", ".0%", {"cmap": "Blues", "vmin": 0, "vmax": 1.15}

@@ -33,13 +33,13 @@ def survival_curve(target: Survival, times: np.ndarray) -> np.ndarray:
 def kaplan_meier(result: Tables) -> Figure:
     figure, held_out = new_figure(3.7), result.predictions
     axes, groups = figure.subplots(), equal_bins(held_out["risk"].to_numpy(), held_out["row"].to_numpy(), len(_GROUPS))
-    steps = np.linspace(0, np.quantile(held_out["time"], 0.95), _STEPS + 1)
+    steps = np.union1d(np.linspace(0, np.quantile(held_out["time"], 0.95), _STEPS + 1), result.horizons)
     colours = [BLUE, INK, ORANGE] if len(groups) == 3 else [BLUE, ORANGE]
     for inside, name, colour in zip(groups, _GROUPS[len(groups)], colours, strict=False):
         rows, count = held_out[inside], round(inside.mean() * held_out["row"].nunique())
         times = steps[: np.searchsorted(steps, _times_of_rows(rows)[-_FEWEST_FOLLOWED:][0]) + 1]
         curve = survival_curve(_target(rows), times)
-        axes.step(times, curve, where="post", color=colour, linewidth=1.8, label=f"{name} ({count:,} rows)")
+        axes.plot(times, curve, color=colour, linewidth=1.8, label=f"{name} ({count:,} rows)")
         said = np.average(rows[list(map(survival_column, result.horizons))], 0, row_weights(rows))
         axes.plot(result.horizons, said, "o", color=colour, markerfacecolor="white", markersize=5)
     axes.plot([], [], "o", color=GREY, markerfacecolor="white", markersize=5, label="as predicted")
