@@ -24,6 +24,7 @@ from islands.search.subsets import nearest, pack, unpack
 
 Subset = tuple[int, ...]
 ISLANDS = 4  # in a steered epoch; each nominates one subset
+_EPOCH_SHARE = 0.5  # of a usual epoch's work; it starts from good subsets of one size
 _ROWS = 2000
 _HIDDEN, _GAIN, _RIDGE = 48, 1.2, 3.0  # as on a middling elm island
 # The prior, in standard deviations among the judged subsets: each of the three terms has about a third of the say, give
@@ -106,5 +107,5 @@ def nominees(search: Search, weights: Weights, starts: list[Subset], island: int
     islands = roster(search.settings, derive(search.fold, "steered", len(starts), island), 1)[:1]
     epoch = epochs_of(search, islands, SearchState(), [[]])[0]
     population = nearest(search.space, pack(starts, search.space), epoch.random)
-    epoch = replace(epoch, state={"population": population}, pressure=0.0)
+    epoch = replace(epoch, state={"population": population}, pressure=0.0, work=epoch.work * _EPOCH_SHARE)
     return list(map(unpack, evolve(_Forecast(search, weights), search.space, epoch, GeneticSettings()).elites))
