@@ -59,7 +59,7 @@ def _scan_block(sample: Sample, columns: np.ndarray, residuals: np.ndarray) -> n
 
 def _scan(sample: Sample, columns: np.ndarray, residuals: np.ndarray) -> Plan[np.ndarray]:
     """(columns, degrees): each line's and curve's log p-value, over its share."""
-    cells = min(len(sample.columns.values), len(columns) * sample.rows)
+    cells = min(int(sample.columns.starts[-1]), len(columns) * sample.rows)
     blocks = np.array_split(columns, min(cells // _BLOCK_CELLS + 1, len(columns)))
     found = yield [Task(_scan_block, (sample, block, residuals)) for block in blocks]
     return np.vstack(found) - np.log(_CURVE_SHARES)

@@ -37,7 +37,7 @@ def _hashed(table: Table, columns: np.ndarray) -> np.ndarray:
 
     def of(cells: np.ndarray, places: np.ndarray) -> np.ndarray:
         bits = cells.astype(np.float64).view(np.uint64) ^ pd.util.hash_array(places)
-        return pd.util.hash_array(bits.ravel()).reshape(bits.shape) * (np.abs(cells) > 0)
+        return pd.util.hash_array(bits.ravel()).reshape(bits.shape) * ((cells > 0) | (cells < 0))
 
     block = table.values[:, columns]
     if isinstance(block, np.ndarray):

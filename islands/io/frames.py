@@ -10,7 +10,7 @@ from islands.errors import InputError
 from islands.io.columns import typed
 from islands.io.grid import grid_of
 from islands.io.limits import check_shape
-from islands.io.source import Source, from_matrix
+from islands.io.source import Source, from_matrix, kept_type
 from islands.io.spelling import spell_all
 
 
@@ -88,8 +88,9 @@ def _from_columns(frame: pd.DataFrame, names: list[str], dtypes: list[Any]) -> S
     is_number = np.array([dtype.kind in "biuf" for dtype in dtypes], dtype=bool)
     others = np.flatnonzero(~is_number).tolist()
     if not others or frame.empty:
-        dtype = np.float32 if set(dtypes) == {np.dtype(np.float32)} else np.float64
-        return Source(frame.to_numpy(dtype, na_value=np.nan), names, spelling=spelling)
+        if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and not others:
+            return Source(frame.to_numpy(kept_type(dtypes[0])), names, spelling=spelling)
+        return Source(frame.to_numpy(np.float64, na_value=np.nan), names, spelling=spelling)
     source = Source(np.empty(frame.shape), names, spelling=spelling)
     source.numbers[:, is_number] = frame.iloc[:, is_number].to_numpy(np.float64, na_value=np.nan)
     spelt |= {column: spelling(column) for column in others}

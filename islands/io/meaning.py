@@ -15,7 +15,7 @@ from islands.io.numerals import Kind, read_words
 from islands.io.reading import DATES, SPANS, TICK, UNITS, Reading
 from islands.io.source import Source, dense, with_columns
 from islands.io.spelling import counted, folded, listing, spell
-from islands.io.table import stored
+from islands.io.table import as_floats, stored
 from islands.io.times import Times, read_times
 from islands.io.transform import BY_ROW, measured_columns
 from islands.settings import DataSettings
@@ -89,7 +89,7 @@ def _blanked(source: Source, cells: np.ndarray, advice: str) -> Source:
     """A copy without the stored cells that the mask marks, and with a note of them."""
     if not cells.any():
         return source
-    numbers = source.numbers.copy()
+    numbers = as_floats(source.numbers).copy()
     codes = listing((spell(code + 0) for code in np.unique(stored(numbers)[cells])), quoted=False)
     owners = owners_of(numbers, cells)
     stored(numbers)[cells] = np.nan
@@ -132,7 +132,7 @@ def without_named(source: Source, missing: list[str], apart: Collection[int]) ->
     is_number[[*apart, *source.text]] = False
     if 0 in codes and sparse.issparse(source.numbers):
         raise InputError("data.missing: 0 cannot mean missing in a sparse table. Remove it, or give a dense table.")
-    cells = stored(source.numbers)
+    cells = stored(as_floats(source.numbers))
     named = np.isin(cells, codes.astype(cells.dtype)) & of_cells(source.numbers, is_number)
     return _blanked(source, named, ", as data.missing says")
 

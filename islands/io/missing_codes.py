@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from islands.io.table import Matrix, stored
+from islands.io.table import Matrix, as_floats, stored
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _REPEATS = [digit * (10**digits // 9) for digit in (7, 8) for digits in range(2, 7)]
@@ -49,7 +49,7 @@ def extremes(matrix: Matrix) -> np.ndarray:
 def _blocks(matrix: Matrix, columns: np.ndarray) -> Iterator[tuple[np.ndarray, Matrix]]:
     step = _CHUNK_CELLS // matrix.shape[0] + 1 if isinstance(matrix, np.ndarray) else len(columns) + 1
     for start in range(0, len(columns), step):
-        yield columns[start : start + step], matrix[:, columns[start : start + step]]
+        yield columns[start : start + step], as_floats(matrix[:, columns[start : start + step]])
 
 
 def _bounds(ranges: np.ndarray, is_repeated: np.ndarray | bool) -> np.ndarray:

@@ -12,7 +12,7 @@ from islands.io.reading import TICK
 from islands.io.restating import restating_classes, restating_numbers, restating_ranges
 from islands.io.source import dense
 from islands.io.spelling import listing
-from islands.io.table import Table, stored
+from islands.io.table import Table, as_floats, stored
 
 MANY_GENES = 500
 _NOTED = 0.001  # the chance of a note on a table whose cells are missing at random
@@ -45,7 +45,7 @@ def transform_notes(table: Table) -> list[str]:
     """A suggestion, for what looks like expression data on its raw scale."""
     if len(table.names) - len(table.levels) < MANY_GENES:
         return []
-    cells = stored(table.values[:: max(1, len(table.labels) // 4), :20_000][:, 1:])
+    cells = stored(as_floats(table.values[:: max(1, len(table.labels) // 4), :20_000][:, 1:]))
     cells = cells[np.isfinite(cells) & (cells != 0)]
     if not cells.size:
         return []

@@ -20,7 +20,7 @@ def usable_features(table: Table) -> np.ndarray:
 
 def cells_at(table: Table, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
     if isinstance(table.values, np.ndarray):
-        return table.values[np.ix_(rows, features)]
+        return dense(table.values[np.ix_(rows, features)])
     return dense(table.values[:, features][rows])
 
 

@@ -10,6 +10,7 @@ from scipy import sparse
 from islands.io.columns import typed
 from islands.io.grid import grid_of
 from islands.io.source import Source, dense, with_columns
+from islands.io.table import as_floats
 
 
 def typed_cells(name: str, cells: np.ndarray, lines: np.ndarray | None = None) -> Source:
@@ -40,7 +41,7 @@ def with_traits_as_columns(source: Source, names: Sequence[str]) -> Source:
     if not added:
         return replace(source, traits=traits)
     width = len(source.names)
-    block = np.hstack([dense(own.numbers) for own in added]).astype(np.result_type(source.numbers.dtype, np.float32))
+    block = np.hstack([dense(own.numbers) for own in added]).astype(as_floats(source.numbers[:0]).dtype)
     return replace(
         source,
         numbers=np.hstack([source.numbers, block])

@@ -57,7 +57,7 @@ def restating_classes(table: Table) -> list[int]:
     most = min(max(20, len(table.classes)), rows // ROWS_PER_VALUE)
     each = max(2, SAMPLE_ROWS // len(table.classes))
     sample = np.concatenate([np.flatnonzero(table.labels == label)[:each] for label in range(len(table.classes))])
-    zeros = np.bincount(table.labels[sample]).max()  # zero can stand for one class only
+    zeros = int(np.bincount(table.labels[sample]).max())  # zero can stand for one class only
     columns, block = well_filled(table.values[sample], len(sample) - zeros)
     columns = columns[_decides(block, table.labels[sample], most)]
     block = dense(table.values[:, columns])

@@ -10,14 +10,14 @@ from scipy import sparse
 from islands.errors import InputError, suggest
 from islands.io.limits import check_shape
 from islands.io.spelling import listing, match, spell_all
-from islands.io.table import Matrix
+from islands.io.table import Matrix, as_floats
 
 UNUSED_WEIGHTS = "The file gives its rows weights. They are not used, unless data.weights names a column of them."
 
 
 @dataclass
 class Source:
-    numbers: Matrix  # (rows, columns), floats; meaningless in text columns
+    numbers: Matrix  # (rows, columns); meaningless in text columns
     names: list[str]  # made distinct on creation
     text: set[int] = field(default_factory=set)  # the columns that hold categories
     spelling: Callable[[int], np.ndarray] | None = None  # a column's cells as written, where the format keeps that
@@ -98,6 +98,13 @@ def matching(pattern: str, names: Sequence[str]) -> set[int]:
     return {index for index, name in enumerate(names) if fnmatchcase(name, pattern)}
 
 
+def kept_type(dtype: np.dtype) -> np.dtype:
+    """The type in which a dense table of such numbers is held."""
+    if dtype.kind in "iu" and dtype.itemsize < 8:
+        return dtype.newbyteorder("=")
+    return np.dtype(np.uint8 if dtype.kind == "b" else np.float32 if dtype == np.float32 else np.float64)
+
+
 def from_matrix(matrix: np.ndarray | sparse.sparray, names: list[str] | None = None) -> Source:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(
@@ -105,10 +112,10 @@ def from_matrix(matrix: np.ndarray | sparse.sparray, names: list[str] | None = N
         )
     rows, columns = matrix.shape
     check_shape(rows, columns, None if isinstance(matrix, np.ndarray) else matrix.nnz)
-    dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     if isinstance(matrix, np.ndarray):
-        numbers = np.asarray(matrix, dtype=dtype)
+        numbers = np.asarray(matrix, dtype=kept_type(matrix.dtype))
     else:
+        dtype = np.float32 if matrix.dtype == np.float32 else np.float64
         numbers = sparse.csc_array(matrix, dtype=dtype, copy=True)
         numbers.check_format()  # indices out of range would crash compiled code
         numbers.sum_duplicates()
@@ -124,7 +131,8 @@ def as_slice(which: slice | np.ndarray) -> slice | np.ndarray:
 
 
 def dense(matrix: Matrix) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    """As floats."""
+    return as_floats(matrix) if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def well_filled(matrix: Matrix, least: int) -> tuple[np.ndarray, np.ndarray]:
@@ -136,9 +144,10 @@ def well_filled(matrix: Matrix, least: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def with_columns(matrix: Matrix, columns: dict[int, np.ndarray]) -> Matrix:
-    """With these columns replaced. A dense matrix is changed in place."""
+    """With these columns replaced. A dense matrix of floats is changed in place."""
     if not columns:
         return matrix
+    matrix = as_floats(matrix)
     block = np.column_stack(list(columns.values())).astype(matrix.dtype)
     if isinstance(matrix, np.ndarray):
         matrix[:, list(columns)] = block

@@ -1,19 +1,21 @@
 """A labelled table, as every reader delivers it."""
 
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from islands.io.reading import Reading
 
-Matrix: TypeAlias = np.ndarray | sparse.csc_array
+Matrix: TypeAlias = np.ndarray | sparse.csc_array  # of floats; or dense, of whole numbers or of GENOTYPES
+GENOTYPES = np.float16  # the smallest type that can hold NaN. A matrix of it holds nothing else but 0, 1 and 2
+M = TypeVar("M", np.ndarray, sparse.csc_array)
 
 
 @dataclass(frozen=True)
 class Table:
-    values: Matrix  # (rows, features), floats; NaN is missing; a text feature holds indices into its levels
+    values: Matrix  # (rows, features); NaN is missing; a text feature holds indices into its levels
     names: list[str]  # of the features, all different
     levels: dict[int, list[str]]  # for each text feature, its values in sorted order
     labels: np.ndarray  # (rows,), indices into classes
@@ -60,6 +62,11 @@ class Table:
 
 def unless_equal(weights: np.ndarray) -> np.ndarray | None:
     return weights if (weights != weights[:1]).any() else None
+
+
+def as_floats(matrix: M) -> M:
+    """In single or double precision, for arithmetic and for cells that may go missing."""
+    return matrix.astype(np.float32 if matrix.dtype in (GENOTYPES, np.float32) else np.float64, copy=False)
 
 
 def stored(matrix: Matrix) -> np.ndarray:

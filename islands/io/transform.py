@@ -12,7 +12,7 @@ from islands.io.missing_codes import of_cells
 from islands.io.reading import Reading
 from islands.io.source import Source, dense, matching
 from islands.io.spelling import counted
-from islands.io.table import Matrix, stored
+from islands.io.table import Matrix, as_floats, stored
 from islands.settings import DataSettings
 
 BY_ROW = ("log-cpm", "rank")  # under these a cell's value depends on the rest of its row
@@ -44,8 +44,10 @@ def transformed_columns(
 
 
 def finite_and_transformed(source: Source, transform: str | None, measured: np.ndarray) -> tuple[Matrix, list[str]]:
-    """A copy of the source's numbers, with infinite cells missing and the `measured` columns transformed."""
-    numbers, notes = source.numbers.copy(), []
+    """The source's numbers, or else a copy with infinite cells missing and the `measured` columns transformed."""
+    if transform is None and not (source.numbers.dtype.kind == "f" and np.isinf(stored(source.numbers)).any()):
+        return source.numbers, []
+    numbers, notes = as_floats(source.numbers).copy(), []
     cells = stored(numbers)
     if (infinite := np.isinf(cells)).any():
         cells[infinite] = np.nan

@@ -13,7 +13,7 @@ import numpy as np
 from islands.compiled.jit import inline, kernel
 from islands.models.training import Training
 from islands.parallel import halting
-from islands.prepare.problem import Columns
+from islands.prepare.problem import Columns, stored_cells
 from islands.targets.target import Target
 
 _ENOUGH_TESTED = 500  # rows; one inner fold with so many is enough to choose the penalty
@@ -37,10 +37,10 @@ class Lasso(NamedTuple):
 
 
 @inline
-def _dot(columns: Columns, column: int, vector: np.ndarray) -> float:
+def _dot(columns: Columns, column: int, cells: np.ndarray, vector: np.ndarray) -> float:
     start, stop = columns.starts[column], columns.starts[column + 1]
     if len(columns.blanks) == 0:
-        return np.dot(columns.values[start : start + len(vector)], vector)
+        return np.dot(cells, vector)
     total = np.float32(0)
     for cell in range(start, stop):
         total += (columns.values[cell] - columns.blanks[column]) * vector[columns.rows[cell]]
@@ -48,11 +48,12 @@ def _dot(columns: Columns, column: int, vector: np.ndarray) -> float:
 
 
 @inline
-def _add(columns: Columns, column: int, factor: float, scales: np.ndarray, vector: np.ndarray) -> None:
+def _add(
+    columns: Columns, column: int, cells: np.ndarray, factor: float, scales: np.ndarray, vector: np.ndarray
+) -> None:
     """vector += factor * scales * column."""
     start, stop, single = columns.starts[column], columns.starts[column + 1], np.float32(factor)
     if len(columns.blanks) == 0:
-        cells = columns.values[start : start + len(vector)]
         for row in range(len(vector)):
             vector[row] += single * scales[row] * cells[row]
         return
@@ -66,8 +67,9 @@ def _slopes(columns: Columns, wanted: np.ndarray, residuals: np.ndarray) -> np.n
     """The size of each column's product with each row of `residuals`, as (residuals, columns)."""
     slopes = np.empty((len(residuals), len(wanted)), np.float32)
     for place, column in enumerate(wanted):
+        cells = stored_cells(columns, column, residuals.shape[1])
         for index in range(len(residuals)):
-            slopes[index, place] = abs(_dot(columns, column, residuals[index]))
+            slopes[index, place] = abs(_dot(columns, column, cells, residuals[index]))
     return slopes
 
 
@@ -93,17 +95,18 @@ def _newton_step(
         for place, column in enumerate(wanted):
             if sweep and weights[place] == 0:
                 continue
-            sums[place] = sums[place] if sweep else _dot(columns, column, curvatures)
-            slope = _dot(columns, column, residuals) - sums[place] * left / mass
+            cells = stored_cells(columns, column, len(logits))
+            sums[place] = sums[place] if sweep else _dot(columns, column, cells, curvatures)
+            slope = _dot(columns, column, cells, residuals) - sums[place] * left / mass
             if weights[place] == 0 and abs(slope) <= penalty:
                 continue
             if sweep == 0:
-                _add(columns, column, 1.0, curvatures, scratch)
-                spreads[place] = max(_dot(columns, column, scratch) - sums[place] ** 2 / mass, 1e-6 * mass)
-                _add(columns, column, -1.0, curvatures, scratch)
+                _add(columns, column, cells, 1.0, curvatures, scratch)
+                spreads[place] = max(_dot(columns, column, cells, scratch) - sums[place] ** 2 / mass, 1e-6 * mass)
+                _add(columns, column, cells, -1.0, curvatures, scratch)
             pull = weights[place] * spreads[place] + slope
             move = np.sign(pull) * max(abs(pull) - penalty, 0.0) / spreads[place] - weights[place]
-            _add(columns, column, -move, curvatures, residuals)
+            _add(columns, column, cells, -move, curvatures, residuals)
             weights[place] += move
             left -= move * sums[place]
             swept += move**2 * spreads[place] / 2
@@ -112,7 +115,8 @@ def _newton_step(
             break
     for place, column in enumerate(wanted):
         if weights[place] != before[place]:
-            _add(columns, column, weights[place] - before[place], ones, logits)
+            cells = stored_cells(columns, column, len(logits))
+            _add(columns, column, cells, weights[place] - before[place], ones, logits)
     logits += np.float32(left / mass)
     return left / mass, gain
 

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from islands.compiled.jit import kernel
 from islands.io.missingness import missing_by_class, p_values
-from islands.io.table import Table
+from islands.io.table import GENOTYPES, Table
 from islands.prepare.categories import encode_categories, indicators, parts_of
 from islands.prepare.encoding import EFFECT, MISSING, Encoding
 from islands.prepare.problem import Columns
@@ -25,8 +25,15 @@ def dense(table: Table, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
     return table.values[np.ix_(rows, features)].astype(float, copy=False)
 
 
-@kernel
 def _transposed(values: np.ndarray, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """As `dense`, but (features, rows)."""
+    if values.dtype == GENOTYPES:  # numba has no such type
+        return np.ascontiguousarray(values[:, features][rows].T, float)
+    return _transpose(values, rows, features)
+
+
+@kernel
+def _transpose(values: np.ndarray, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
     out = np.empty((len(features), len(rows)))
     for at, row in enumerate(rows):
         for place, feature in enumerate(features):
@@ -90,10 +97,40 @@ def pooled(table: Table, rows: np.ndarray, features: np.ndarray, encoding: Encod
     return encoding.of(features).pooled(dense(table, rows, features), parts_of(table, rows))
 
 
+def few_values(table: Table) -> np.ndarray:
+    """All that a cell may hold, ascending, where that is a few whole numbers and coding saves memory; else none."""
+    if table.values.dtype == GENOTYPES:
+        return np.array([0, 1, 2, np.nan])
+    if table.values.dtype.kind == "f":
+        return np.empty(0)
+    low, high = int(table.values.min()), int(table.values.max())
+    return np.arange(low, high + 1.0) if high - low < min(256, len(table.labels) // 8) else np.empty(0)
+
+
+def coded_columns(table: Table, rows: np.ndarray, encoding: Encoding, possible: np.ndarray) -> Columns:
+    """As `encode_columns`, for a table whose `few_values` are `possible`."""
+    every = np.arange(len(encoding.feature))
+    codes = np.empty((len(every), len(rows)), np.uint8)
+    for chunk in _chunks(len(every), len(rows)):
+        codes[chunk] = np.fmin(
+            _transposed(table.values, rows, encoding.feature[chunk]) - possible[0], len(possible) - 1
+        )
+    values = encoding.cells(np.tile(possible, (len(every), 1)), every)
+    return _dense_columns(table, encoding, len(rows), values)._replace(codes=codes.ravel())
+
+
+def _first_columns(table: Table, encoding: Encoding) -> np.ndarray:
+    return np.searchsorted(encoding.feature, np.arange(len(table.names) + 1))
+
+
+def _dense_columns(table: Table, encoding: Encoding, rows: int, values: np.ndarray) -> Columns:
+    starts, of_feature = np.arange(len(values) + 1) * rows, _first_columns(table, encoding)
+    return Columns(values.ravel(), starts, np.empty(0, np.int32), np.empty(0, np.float32), of_feature)
+
+
 def encode_columns(table: Table, rows: np.ndarray, encoding: Encoding, are_held_out: bool = False) -> Columns:
     """No training row's own label, nor its group's, goes into its effects."""
     every, parts = np.arange(len(encoding.feature)), np.zeros_like(rows) if are_held_out else parts_of(table, rows)
-    of_feature = np.searchsorted(encoding.feature, np.arange(len(table.names) + 1))
     if sparse.issparse(table.values):
         part = sparse.csc_array(table.values[rows][:, encoding.feature])
         if (has_effects := encoding.level <= EFFECT).any():
@@ -103,9 +140,9 @@ def encode_columns(table: Table, rows: np.ndarray, encoding: Encoding, are_held_
         owners = np.repeat(every, np.diff(part.indptr))
         values = encoding.cells(part.data.astype(float)[:, None], owners, parts[part.indices, None]).ravel()
         blanks = encoding.cells(np.zeros((len(every), 1)), every).ravel()
-        return Columns(values, part.indptr.astype(np.int64), part.indices.astype(np.int32), blanks, of_feature)
+        starts, of_feature = part.indptr.astype(np.int64), _first_columns(table, encoding)
+        return Columns(values, starts, part.indices.astype(np.int32), blanks, of_feature)
     values = np.empty((len(every), len(rows)), np.float32)
     for chunk in _chunks(len(every), len(rows)):
         values[chunk] = encoding.cells(_transposed(table.values, rows, encoding.feature[chunk]), chunk, parts)
-    starts = np.arange(len(every) + 1) * len(rows)
-    return Columns(values.ravel(), starts, np.empty(0, np.int32), np.empty(0, np.float32), of_feature)
+    return _dense_columns(table, encoding, len(rows), values)

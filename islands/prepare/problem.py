@@ -11,13 +11,17 @@ from islands.targets.target import Target
 
 
 class Columns(NamedTuple):
-    """Scaled float32 columns, one after another. A text feature has several."""
+    """Scaled float32 columns, one after another. A text feature has several.
 
-    values: np.ndarray  # every cell, or only those that `rows` lists
-    starts: np.ndarray  # (columns + 1,), where each column begins in values
+    Dense columns of few values, such as genotypes, are coded: a cell is one byte, its place among those values.
+    """
+
+    values: np.ndarray  # every cell, or only those that `rows` lists; if coded, equally many values for each column
+    starts: np.ndarray  # (columns + 1,), where each column begins in values, or in codes
     rows: np.ndarray  # for sparse data, each value's row
     blanks: np.ndarray  # for sparse data, each column's value in its other rows; empty for dense data
     of_feature: np.ndarray  # (features + 1,), each feature's first column
+    codes: np.ndarray = np.empty(0, np.uint8)  # for coded data, every cell
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,31 @@ class Problem(Shared):
 
 
 @inline
+def _decode(columns: Columns, column: int, first: int, count: int, out: Any, at: int) -> None:
+    start, own = columns.starts[column] + first, column * (len(columns.values) // (len(columns.starts) - 1))
+    for row in range(count):
+        out[np.uint64(at + row)] = columns.values[np.uint64(own + columns.codes[np.uint64(start + row)])]
+
+
+@inline
+def stored_cells(columns: Columns, column: int, most: int) -> np.ndarray:
+    """A column's first cells, or the first of those that a sparse one stores. They must not be changed."""
+    start = columns.starts[column]
+    count = min(most, columns.starts[column + 1] - start)
+    if len(columns.codes) == 0:
+        return columns.values[start : start + count]
+    cells = np.empty(count, np.float32)
+    _decode(columns, column, 0, count, cells, 0)
+    return cells
+
+
+@inline
 def copy_column(columns: Columns, column: int, first: int, count: int, out: Any, at: int) -> None:
     """Write `count` cells of a column, from row `first` on, to out[at:]."""
     start, stop = columns.starts[column], columns.starts[column + 1]
+    if len(columns.codes):
+        _decode(columns, column, first, count, out, at)
+        return
     if len(columns.blanks) == 0:
         for row in range(count):
             out[at + row] = columns.values[np.uint64(start + first + row)]

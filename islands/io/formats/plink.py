@@ -9,10 +9,11 @@ from islands.errors import InputError
 from islands.io.formats.files import open_bytes
 from islands.io.limits import check_shape
 from islands.io.source import Source
+from islands.io.table import GENOTYPES
 
 _MAGIC = b"\x6c\x1b\x01"  # the last byte says that each SNP's genotypes stand together
 # A byte holds four people, from its low bits up. Each gets their count of the first allele.
-_COUNTS = np.array([2, np.nan, 1, 0], np.float32)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
+_COUNTS = np.array([2, np.nan, 1, 0], GENOTYPES)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
 
 
 def _six_columns(bed: Path, suffix: str) -> np.ndarray:

@@ -32,10 +32,14 @@ class Resident:
             self.places = xp.asarray(np.append(places, len(columns.blanks) * self.rows))
             self.blanks = xp.asarray(columns.blanks)
         self.values = xp.asarray(np.append(columns.values, np.float32(0)) if self.is_sparse else columns.values)
+        self.codes = xp.asarray(columns.codes) if len(columns.codes) else None
+        self.levels = len(columns.values) // (len(columns.starts) - 1)  # of a coded column
 
     def gather(self, columns: Array, rows: Array) -> Array:
         """(fits, inputs, rows), from each fit's columns and rows."""
         places = columns[:, :, None] * self.rows + rows[:, None, :]
+        if self.codes is not None:
+            return self.values[columns[:, :, None] * self.levels + self.codes[places]]
         if not self.is_sparse:
             return self.values[places]
         found = xp.searchsorted(self.places, places)

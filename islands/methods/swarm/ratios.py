@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from islands.compiled.jit import inline, kernel
-from islands.prepare.problem import Columns, Problem
+from islands.prepare.problem import Columns, Problem, stored_cells
 
 _LEAST_NOISE = 0.1  # in standard deviations of the column, so that a perfect split has a finite ratio
 
@@ -23,8 +23,9 @@ def signed_ratios(columns: Columns, labels: np.ndarray, counts: np.ndarray) -> n
     for column in range(len(ratios)):
         start, origin = columns.starts[column], columns.blanks[column] if sparse else 0.0
         sums[:] = squares[:] = all_sums = all_squares = 0.0
-        for cell in range(start, columns.starts[column + 1]):
-            label, value = labels[columns.rows[cell] if sparse else cell - start], columns.values[cell] - origin
+        cells = stored_cells(columns, column, len(labels))
+        for cell in range(len(cells)):
+            label, value = labels[columns.rows[start + cell] if sparse else cell], cells[cell] - origin
             sums[label] += value
             squares[label] += value * value
             all_sums, all_squares = all_sums + value, all_squares + value * value
