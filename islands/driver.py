@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from islands.archipelago.gpus import attach_gpus
-from islands.errors import InputError
+from islands.errors import InputError, explaining_memory
 from islands.io.read import read_table
 from islands.io.table import Table
 from islands.parallel import halting
@@ -102,7 +102,7 @@ def search(
 ) -> StudyState:
     """The run on all rows alone, in this process and with no file."""
     job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0, "permutations": 0})})
-    with Executor() as executor, Display(quiet) as display:
+    with explaining_memory(), Executor() as executor, Display(quiet) as display:
         _equip(job, executor)
         state = _open(job, table, {}, wrapped)
         state.study = replace(state.study, goal=goal, search_seconds=job.budget.time or math.inf, cv=cv)
@@ -144,8 +144,9 @@ def conduct(
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(state, executor, path, bool(earlier))
             autosave = Autosave(state, executor, path, started)
-            _drive(state, executor, display.hear, autosave.tick)
-        except InputError:  # such as the user's estimator's
+            with explaining_memory():
+                _drive(state, executor, display.hear, autosave.tick)
+        except InputError:  # such as the user's estimator's, or a lack of memory
             if autosave and autosave.has_news:
                 autosave.save("stopped")
             raise

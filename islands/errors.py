@@ -1,6 +1,12 @@
 """The error that users can fix, and the warning of what was decided for them."""
 
-from collections.abc import Iterable
+import errno
+import math
+import re
+import resource
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +16,38 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """A note on how a table was read, such as a column or a row that was left out."""
+
+
+class OutOfMemory(InputError):
+    """The system refused memory."""
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"
+
+
+def _asked_for(error: BaseException) -> int:
+    """The bytes that were refused, where NumPy or Arrow tells them; else 0."""
+    if hasattr(error, "shape") and hasattr(error, "dtype"):
+        return math.prod(error.shape) * error.dtype.itemsize
+    return int(size[1]) if (size := re.search(r"alloc of size (\d+)", str(error))) else 0
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    """Turn a refusal of memory, by any library, into one message with the size needed."""
+    try:
+        yield
+    except (MemoryError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise
+        held = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        asked = _asked_for(error)
+        raise OutOfMemory(
+            f"Out of memory: this needs at least {size_text(held + asked)}. The process had used {size_text(held)} "
+            f"when it was refused {f'{size_text(asked)} ' if asked else ''}more. Allow more memory, or use fewer "
+            "threads, rows or columns. A run keeps what it has saved, and --resume goes on from there."
+        ) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islands.errors import InputError, suggest
-from islands.io.limits import MAX_CLASSES, MIN_ROWS
+from islands.io.limits import MAX_CLASSES, MAX_ROWS_TIMES_CLASSES, MIN_ROWS
 from islands.io.missing_codes import is_code
 from islands.io.numerals import Kind, read_words
 from islands.io.positive import default_positive
@@ -111,5 +111,11 @@ def _checked(labels: Labels, settings: DataSettings) -> Labels:
         raise InputError(
             f"The target {target!r} has {len(classes):,} different values in {rows:,} rows, too many to be classes "
             f"(at most one for every two rows, and {MAX_CLASSES:,} in all)."
+        )
+    if rows * len(classes) > MAX_ROWS_TIMES_CLASSES:
+        raise InputError(
+            f"The target {target!r} has {len(classes):,} classes in {rows:,} rows, and the limit for rows times "
+            f"classes is {MAX_ROWS_TIMES_CLASSES:,}. Take a sample of {MAX_ROWS_TIMES_CLASSES // len(classes):,} rows, "
+            "or name fewer classes in data.classes."
         )
     return labels

@@ -4,6 +4,7 @@ from islands.errors import InputError
 
 MIN_ROWS = 4
 MAX_CLASSES = 1_000
+MAX_ROWS_TIMES_CLASSES = 100_000_000  # a model holds several numbers for each row and class
 MAX_SIDE = 20_000_000  # rows, or columns
 MAX_CELLS = 500_000_000  # 4 GB as float64
 

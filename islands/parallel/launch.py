@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from islands.errors import InputError
+from islands.errors import InputError, explaining_memory
 from islands.parallel import halting
 from islands.parallel.executor import Executor
 from islands.parallel.launcher import rank_and_size
@@ -12,7 +12,8 @@ from islands.parallel.launcher import rank_and_size
 def _outcome(master: Callable[[Executor], Any], executor: Executor) -> tuple[Any, list[str]]:
     """The master's value or exception, and the signals that any rank has had."""
     try:
-        value = master(executor)
+        with explaining_memory():
+            value = master(executor)
     except InputError as error:
         value = error
     except halting.Halt as halt:

@@ -5,10 +5,13 @@ A region has the same offset on every node, so an array in it is sent to another
 
 import mmap
 import os
+import sys
 import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from islands.errors import OutOfMemory, size_text
 
 _RANGE = 1 << 38  # of offsets, for each archipelago; the file takes memory only where it is written
 
@@ -44,7 +47,16 @@ class NodeMemory:
 
     def make(self, offset: int, length: int) -> Region:
         """A region to write to."""
-        os.pwrite(self._descriptor, b"\0", offset + length - 1)  # lengthens the file, and never shortens it
+        try:
+            os.pwrite(self._descriptor, b"\0", offset + length - 1)  # lengthens the file, and never shortens it
+            if sys.platform == "linux":  # or a full /dev/shm would show only as a bus error, on the first write
+                os.posix_fallocate(self._descriptor, offset, length)
+        except OSError as error:
+            held = sum(size for _, size in self._regions)
+            raise OutOfMemory(
+                f"Out of memory: a node's ranks need at least {size_text(held + length)} in /dev/shm "
+                f"({error.strerror}). In Docker, raise --shm-size; or else run without a launcher, on threads."
+            ) from None
         return self.region(offset, length)
 
     def allocate(self, size: int) -> Region:

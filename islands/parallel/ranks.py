@@ -81,7 +81,8 @@ class MpiExecutor(Executor):
             region.is_on_other_nodes = True
 
     def _on_broadcast(self, ranks: range, places: list[tuple[int, int]]) -> None:
-        self._transport.broadcast(ranks, lambda: [as_bytes(self._memory.make(*place)) for place in places])
+        with self._transport.ending_all_on_error():  # the others are in the broadcast, and hear no message
+            self._transport.broadcast(ranks, lambda: [as_bytes(self._memory.make(*place)) for place in places])
 
     def share(self, shared: S) -> S:
         key, description = self._catalogue.describe(shared, partial(self._broadcast, range(self.ranks)))

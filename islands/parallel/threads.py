@@ -8,6 +8,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from islands.errors import explaining_memory
 from islands.parallel import batching, halting
 from islands.parallel.plans import Task
 
@@ -23,7 +24,8 @@ class Threads:
 
     def _perform(self, task: Task) -> Any:
         halting.watch(self._cancelled)
-        return task.perform()
+        with explaining_memory():
+            return task.perform()
 
     def _perform_all(self, tasks: list[Task]) -> list[Any]:
         if self._has_gpu:

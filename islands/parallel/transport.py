@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from islands.errors import InputError
+from islands.errors import InputError, OutOfMemory, explaining_memory
 from islands.parallel.cores import survey, usable_cores
 from islands.parallel.launcher import fewest_ranks
 
@@ -96,7 +96,8 @@ class Transport:
         if not (message := self._world.improbe()):
             return None
         self._received += 1
-        return message.recv()
+        with self.ending_all_on_error():  # its sender would wait for ever
+            return message.recv()
 
     def form_group(self, ranks: range) -> None:
         """Every rank calls this at once, each with the group that it is in."""
@@ -131,10 +132,12 @@ class Transport:
     def ending_all_on_error(self) -> Iterator[None]:
         """Otherwise the other ranks would wait for ever."""
         try:
-            yield
-        except BaseException:
-            message = f"islands: rank {self.rank} failed, so the job ends.\n{traceback.format_exc()}"
-            print(message, file=sys.__stderr__, flush=True)
+            with explaining_memory():
+                yield
+        except BaseException as error:
+            is_memory = isinstance(error, OutOfMemory)
+            cause = error if is_memory else traceback.format_exc()
+            print(f"islands: rank {self.rank} failed, so the job ends.\n{cause}", file=sys.__stderr__, flush=True)
             time.sleep(0.2)  # launchers drop output that is on its way when the job is aborted
-            self._mpi.COMM_WORLD.Abort(1)
-            os._exit(1)  # under MPICH, Abort can return
+            self._mpi.COMM_WORLD.Abort(1 + is_memory)
+            os._exit(1 + is_memory)  # under MPICH, Abort can return

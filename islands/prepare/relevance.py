@@ -6,7 +6,7 @@ from islands.compiled.jit import kernel
 from islands.compiled.randomness import stream
 from islands.parallel import halting
 from islands.parallel.plans import Plan, call
-from islands.prepare.problem import Columns, Problem, columns_of, gather
+from islands.prepare.problem import Columns, Problem, columns_of, gather, stored_cells
 from islands.prepare.sampling import mixed_rows
 from islands.prepare.trees import importances
 from islands.targets.numeric import Numeric
@@ -27,11 +27,11 @@ def explained(columns: Columns, labels: np.ndarray, weights: np.ndarray, values:
         spread += weights[row] * values[row] ** 2 if len(values) else 0.0
     shares, sums, weight = np.zeros(len(columns.starts) - 1), np.zeros(len(sizes)), sizes.sum()
     for column in range(len(shares)):
-        start = columns.starts[column]
-        origin = columns.blanks[column] if sparse else columns.values[start]
+        start, cells = columns.starts[column], stored_cells(columns, column, len(labels))
+        origin = columns.blanks[column] if sparse else cells[0]
         sums[:] = squares = product = 0.0
-        for cell in range(start, columns.starts[column + 1]):
-            row, value = columns.rows[cell] if sparse else cell - start, columns.values[cell] - origin
+        for cell in range(len(cells)):
+            row, value = columns.rows[start + cell] if sparse else cell, cells[cell] - origin
             sums[labels[row]] += weights[row] * value
             squares += weights[row] * value * value
             product += weights[row] * value * values[row] if len(values) else 0.0

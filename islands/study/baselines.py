@@ -1,6 +1,7 @@
 """What the chosen features are compared with, on the same held-out rows."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from islands.models.fitted import CALIBRATIONS, Fitted, featureless, train
 from islands.models.lasso import fit_lasso
 from islands.parallel.plans import Plan, Shared, Task, call
 from islands.prepare.preparation import dense, encode_columns
-from islands.prepare.problem import Columns
+from islands.prepare.problem import Columns, gather
 from islands.settings import SelectSettings
 from islands.study.assessment import Piece, as_piece, encoded, fit_predictor, predict, training_on
 from islands.study.preparation import Fold
@@ -22,7 +23,7 @@ COVARIATES = "covariates"  # one more, where the job has any
 _MOST_COLUMNS = 300  # the all-features baseline sees a wider table through so many principal components
 _BASIS_ROWS = 1500  # from which the components are found
 _BLOCK_WORK = 5e9  # multiply-adds in one task
-_BLOCK_CELLS = 1 << 22  # of the held-out rows, made dense at once
+_BLOCK_CELLS = 1 << 22  # made dense or decoded at once
 
 
 @dataclass(frozen=True)
@@ -33,25 +34,33 @@ class _Components(Shared):
     axes: np.ndarray
 
 
-def _matrix(columns: Columns, rows: int) -> Any:
-    """(rows, columns). A sparse one is shifted so that its blanks are 0, which changes no principal component."""
+def _matrix(columns: Columns, rows: int, part: slice) -> Any:
+    """(rows, columns): part of a dense one's columns, or all of a sparse one's.
+
+    That is shifted so that its blanks are 0, which changes no principal component.
+    """
+    if len(columns.codes):
+        return gather(columns, np.arange(len(columns.starts) - 1)[part], 0, rows).T
     if len(columns.blanks) == 0:
-        return columns.values.reshape(-1, rows).T
+        return columns.values.reshape(-1, rows)[part].T
     shifted = columns.values - np.repeat(columns.blanks, np.diff(columns.starts))
     return sparse.csc_array((shifted, columns.rows, columns.starts), (rows, len(columns.blanks)))
 
 
 def _products(study: Study, fold: Fold, rows: slice | np.ndarray, components: _Components | None) -> np.ndarray:
     """Of the basis rows with a run of the training rows, or with some rows of the table; or else their components."""
-    x = _matrix(fold.problem.columns, len(fold.rows))
-    if isinstance(rows, slice):
-        block = x[rows]
-    else:
-        block = _matrix(encode_columns(study.table, rows, fold.encoding, are_held_out=True), len(rows))
-    if not (is_allowed := np.isin(fold.encoding.feature, fold.allowed)).all():
-        block = block * is_allowed
-    products = block @ x[:_BASIS_ROWS].T
-    products = products.toarray() if sparse.issparse(products) else products
+    columns, is_allowed = fold.problem.columns, np.isin(fold.encoding.feature, fold.allowed)
+    if not isinstance(rows, slice):
+        held_out = encode_columns(study.table, rows, fold.encoding, are_held_out=True)
+
+    def of(part: slice) -> np.ndarray:
+        x = _matrix(columns, len(fold.rows), part)
+        block = x[rows] if isinstance(rows, slice) else _matrix(held_out, len(rows), part)
+        products = (block if is_allowed[part].all() else block * is_allowed[part]) @ x[:_BASIS_ROWS].T
+        return products.toarray() if sparse.issparse(products) else products
+
+    step = len(is_allowed) if len(columns.blanks) else _BLOCK_CELLS // len(fold.rows) + 1
+    products = reduce(np.add, (of(slice(first, first + step)) for first in range(0, len(is_allowed), step)))
     return products if components is None else _scores(products, components)
 
 
@@ -74,7 +83,7 @@ def _components(blocks: list[np.ndarray]) -> tuple[_Components, np.ndarray]:
 def _reduced(study: Study, fold: Fold, test: np.ndarray) -> Plan[tuple[np.ndarray, np.ndarray]]:
     """The training rows' and the test rows' principal components."""
     rows, basis = len(fold.rows), min(len(fold.rows), _BASIS_ROWS)
-    step = int(np.clip(_BLOCK_WORK / (basis * (len(fold.problem.columns.values) / rows + 1)), 64, 4096))
+    step = int(np.clip(_BLOCK_WORK / (basis * (fold.problem.columns.starts[-1] / rows + 1)), 64, 4096))
 
     def tasks(blocks: list[Any], components: _Components | None) -> list[Task]:
         return [Task(_products, (study, fold, block, components)) for block in blocks]

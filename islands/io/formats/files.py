@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from islands.errors import InputError
+from islands.errors import InputError, explaining_memory
 
 HEAD_CHARACTERS = 1_000_000
 ENCODING_ADVICE = (
@@ -90,7 +90,8 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError(
                 "The file is empty. Export the table again." if path.is_file() else "Save it as a file first."
             )
-        yield
+        with explaining_memory():
+            yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except FileNotFoundError:
@@ -100,8 +101,6 @@ def reading(path: Path) -> Iterator[None]:
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "").upper().replace("CHARMAP", "") or "in the job's encoding"
         raise InputError(f"{path}: the text is not {encoding}. {ENCODING_ADVICE}") from None
-    except MemoryError:
-        raise InputError(f"{path}: the table does not fit in memory. Use fewer rows or columns.") from None
     except Exception as error:  # each library has its own exceptions for a damaged file
         reason = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         raise InputError(
