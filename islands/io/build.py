@@ -96,7 +96,8 @@ def build_table(
     features = np.delete(np.arange(len(source.names)), list(barred) if remove_barred else [])
     values = values if rows.all() else values[rows]
     values = values if len(features) == len(source.names) else values[:, features]
-    values = values.copy() if values is source.numbers else values  # it may be the caller's own array
+    if isinstance(values, np.ndarray) and values is source.numbers and (text or not values.flags.forc):
+        values = values.copy()  # the caller's own array must not change, and ranks can share only one without gaps
     levels, codes = {}, {}
     for feature in np.flatnonzero(np.isin(features, list(text))).tolist():
         column = int(features[feature])

@@ -11,8 +11,9 @@ def missing_by_class(values: Matrix, labels: np.ndarray) -> tuple[np.ndarray, np
     missing = np.isnan(stored(values))
     if isinstance(values, np.ndarray):
         columns = np.flatnonzero(missing.any(axis=0))
-        missing = missing[:, columns]
-        return columns, np.array([missing[labels == label].sum(axis=0) for label in range(labels.max() + 1)])
+        missing = missing if 2 * len(columns) > missing.shape[1] else missing[:, columns]
+        counts = np.array([missing[labels == label].sum(axis=0) for label in range(labels.max() + 1)])
+        return columns, counts[:, counts.any(axis=0)]
     cells = np.flatnonzero(missing)
     columns, places = np.unique(np.searchsorted(values.indptr, cells, "right") - 1, return_inverse=True)
     counts = np.zeros((labels.max() + 1, len(columns)), int)
