@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from islands import __version__
-from islands.errors import InputError
+from islands.errors import InputError, explaining_memory
 from islands.parallel import halting
 from islands.parallel.launcher import rank_and_size
 
@@ -197,7 +197,8 @@ def _parser() -> argparse.ArgumentParser:
 def _dispatch(argv: list[str], is_master: bool) -> int:
     try:
         args = _parser().parse_args(argv or ["run", DEMO])
-        return args.action(args) if is_master or args.action is _run else DONE
+        with explaining_memory():
+            return args.action(args) if is_master or args.action is _run else DONE
     except SystemExit as exit_:
         return int(exit_.code or 0)
     except InputError as error:

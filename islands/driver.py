@@ -78,13 +78,13 @@ def _equip(job: Settings, executor: Executor) -> None:
         executor.start_on(rank, [Task(warming.load, (job,))], lambda _: None)
 
 
-def _drive(state: StudyState, executor: Executor, hear: Callable[[int | None], None], tick: Callable[[], None]) -> None:
-    """Finish the runs of the study. `hear` is told the number of each run that has got further, or None."""
+def _drive(state: StudyState, executor: Executor, display: Display, tick: Callable[[], None]) -> None:
+    """Finish the runs of the study."""
 
     def listen(progress: Progress) -> None:
         is_shuffled = isinstance(progress.key, tuple)
         (state.shuffled_gains if is_shuffled else state.runs)[progress.key] = progress.value
-        hear(None if is_shuffled else progress.key)
+        display.hear(None if is_shuffled else progress.key)
 
     def take_digest() -> Plan[None]:
         if not state.digest and state.study.goal == "result":
@@ -93,8 +93,12 @@ def _drive(state: StudyState, executor: Executor, hear: Callable[[int | None], N
     def plan() -> Plan[None]:
         yield [take_digest(), run_study(state, executor)]
 
+    def on_tick() -> None:
+        tick()
+        display.remind()
+
     state.study = executor.share(state.study)
-    executor.run(plan(), listen, tick)
+    executor.run(plan(), listen, on_tick)
 
 
 def search(
@@ -107,7 +111,7 @@ def search(
         state = _open(job, table, {}, wrapped)
         state.study = replace(state.study, goal=goal, search_seconds=job.budget.time or math.inf, cv=cv)
         display.start(state, executor, None, False)
-        _drive(state, executor, display.hear, lambda: None)
+        _drive(state, executor, display, lambda: None)
     return state
 
 
@@ -134,18 +138,19 @@ def conduct(
         _equip(job, executor)
         try:
             with halting.at_once():
+                display.wait_for("reading and checking the table")
                 table = table or read_table(job.data)
                 if path and checkpoint.is_old_and_finished(earlier, given, table):
                     return Result(earlier, path)
                 state = _open(job, table, earlier)
                 del table  # on several ranks, a copy in shared memory is about to take its place
                 state.starts = add_start(state.starts, executor.ranks)
-                warming.warm(state.study.settings)
+                warming.warm(state.study.settings, executor.ranks, sum(executor.threads), display.wait_for)
             path = path or held.enter_context(output.claim_fresh(stem_of(job.data.path)))
             display.start(state, executor, path, bool(earlier))
             autosave = Autosave(state, executor, path, started)
             with explaining_memory():
-                _drive(state, executor, display.hear, autosave.tick)
+                _drive(state, executor, display, autosave.tick)
         except InputError:  # such as the user's estimator's, or a lack of memory
             if autosave and autosave.has_news:
                 autosave.save("stopped")

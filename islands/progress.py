@@ -69,6 +69,15 @@ class Display:
         with suppress(OSError):  # the log's disk may be full while the result's is not
             self._console.print(stamp + line, soft_wrap=True)
 
+    def wait_for(self, line: str) -> None:
+        self._bar.update(self._task, description=line)
+        self.remind()
+
+    def remind(self) -> None:
+        """A log that has been silent for long says what is going on."""
+        if self._bar.disable and time.monotonic() - self._logged > _LOG_SECONDS:
+            self.say(self._bar.tasks[0].description)
+
     def start(self, state: StudyState, executor: Executor, path: Path | None, is_resumed: bool) -> None:
         self._state, self._first = state, (0.0, 0.0)
         self._done = share_done(state)
@@ -81,6 +90,7 @@ class Display:
         hosts += " and a GPU" if state.study.settings.device == "gpu" else ""
         aim = f", for {searches}, into {path}" if path else ""
         self.say(f"{'Resuming' if is_resumed else 'Starting'} {islands} on {hosts}{aim}")
+        self.wait_for("scaling, ranking and testing the features, before the first epoch")
         waiting = state.waiting
         busy = set(lanes_for(state.study, executor)[: max(waiting, 1)])
         if idle := executor.ranks - sum(len(executor.archipelagos[archipelago]) for archipelago in busy):
@@ -123,5 +133,5 @@ class Display:
         if before + 0.05 < self._done < 1:
             line += f"; about {duration((now - then) * (1 - self._done) / (self._done - before))} left"
         self._bar.update(self._task, description=line, completed=self._done)
-        if self._bar.disable and ((has_finished and len(runs) < 100) or now - self._logged > _LOG_SECONDS):
+        if self._bar.disable and has_finished and len(runs) < 100:
             self.say(line)

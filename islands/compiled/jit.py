@@ -13,6 +13,7 @@ from numba.core.registry import CPUDispatcher
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
+COMPILING = "Compiling, which takes up to a minute. Later runs need not"
 announcers: list[Callable[[str], None]] = []  # each is told before any wait for the compiler
 # numba sees no change to a file that a kernel calls into, so each installation or upgrade starts afresh.
 _INSTALLED = int(Path(__file__).parent.with_name("__init__.py").stat().st_mtime)
@@ -55,7 +56,7 @@ class _Cache(FunctionCache):
             self.flush()
         from filelock import FileLock
 
-        _announce("Compiling, which takes a minute or so. Later runs need not")
+        _announce(COMPILING)
         with suppress(OSError):  # without locks the work is only done twice
             self.turn.enter_context(FileLock(Path(self.cache_path, f"{self._py_func.__name__}.lock"), _LONGEST_WAIT))
         return super().load_overload(*key)
@@ -79,7 +80,8 @@ class _Kernel(CPUDispatcher):
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    compiled = _Kernel(function, targetoptions={"nopython": True, "nogil": True, "error_model": "numpy"})
+    options = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = _Kernel(function, targetoptions=options)
     with suppress(RuntimeError):  # neither the installation nor the home folder can be written to
         compiled._cache = _Cache(function)
     return compiled

@@ -116,14 +116,14 @@ def coded_columns(table: Table, rows: np.ndarray, encoding: Encoding, possible: 
             _transposed(table.values, rows, encoding.feature[chunk]) - possible[0], len(possible) - 1
         )
     values = encoding.cells(np.tile(possible, (len(every), 1)), every)
-    return _dense_columns(table, encoding, len(rows), values)._replace(codes=codes.ravel())
+    return dense_columns(table, encoding, len(rows), values)._replace(codes=codes.ravel())
 
 
 def _first_columns(table: Table, encoding: Encoding) -> np.ndarray:
     return np.searchsorted(encoding.feature, np.arange(len(table.names) + 1))
 
 
-def _dense_columns(table: Table, encoding: Encoding, rows: int, values: np.ndarray) -> Columns:
+def dense_columns(table: Table, encoding: Encoding, rows: int, values: np.ndarray) -> Columns:
     starts, of_feature = np.arange(len(values) + 1) * rows, _first_columns(table, encoding)
     return Columns(values.ravel(), starts, np.empty(0, np.int32), np.empty(0, np.float32), of_feature)
 
@@ -145,4 +145,4 @@ def encode_columns(table: Table, rows: np.ndarray, encoding: Encoding, are_held_
     values = np.empty((len(every), len(rows)), np.float32)
     for chunk in _chunks(len(every), len(rows)):
         values[chunk] = encoding.cells(_transposed(table.values, rows, encoding.feature[chunk]), chunk, parts)
-    return _dense_columns(table, encoding, len(rows), values)
+    return dense_columns(table, encoding, len(rows), values)

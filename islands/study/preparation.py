@@ -125,7 +125,7 @@ def _useless(study: Study, problem: Problem, f_test: np.ndarray) -> np.ndarray:
     return useless
 
 
-def _search_parts(
+def search_parts(
     study: Study, problem: Problem, rows: np.ndarray, number: int, f_test: np.ndarray, q_values: np.ndarray
 ) -> tuple[Space, dict[str, State], bool]:
     """Of the Search. The problem is not sent back, since every rank has it."""
@@ -169,7 +169,7 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     found[discoveries.interactions[discoveries.interactions >= 0]] = found.max()
     problem = replace(problem, relevance=found)
     space, prepared, is_small = yield from call(
-        _search_parts, study, problem, rows, number, f_test, discoveries.q_values
+        search_parts, study, problem, rows, number, f_test, discoveries.q_values
     )
     search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
     scores = np.where(np.isin(np.arange(len(f_test)), covariates), np.inf, np.nan_to_num(f_test, nan=-1))
