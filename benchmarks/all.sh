@@ -22,7 +22,7 @@ python defaults.py --data "$data"
 python choices.py --data "$data"
 
 : data.md
-python loading.py "$data"
+python large.py
 
 : report.md
 python predicting.py

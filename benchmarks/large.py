@@ -85,10 +85,8 @@ def parquet(folder: Path, scale: float) -> None:
 
 def libsvm(folder: Path, scale: float) -> None:
     for top in (1000, 19_000_000):
-        path, indices = folder / "sparse.svm", np.random.default_rng(0).integers(2, top, 100)
-        path.write_text(
-            "".join(f"{at % 2} 1:{at % 7}.5 2:1 {own + 1}:1 {top + 1}:2\n" for at, own in enumerate(indices))
-        )
+        path, indices = folder / "sparse.svm", np.random.default_rng(0).integers(3, top, 100)
+        path.write_text("".join(f"{at % 2} 1:{at % 7}.5 2:1 {own}:1 {top}:2\n" for at, own in enumerate(indices)))
         print(f"LIBSVM of 400 values, up to index {top:,}: inspect {cost(*ISLANDS, 'inspect', path)}")
 
 

@@ -98,7 +98,7 @@ def differences(one: Path, other: Path) -> list[str]:
 
 def ranks_of(launcher: int) -> dict[int, psutil.Process]:
     """The processes of an MPICH launch, by rank."""
-    children = psutil.Process(launcher).children(recursive=True)
+    children = psutil.Process(launcher).children(recursive=True)[::-1]  # so that a rank overrides its own children
     return {int(child.environ()["PMI_RANK"]): child for child in children if "PMI_RANK" in child.environ()}
 
 

@@ -83,5 +83,20 @@ def study(job, out, *options):
     return status
 
 
+def short_of_memory(job, out):
+    """Every rank but the master is refused memory in its third epoch."""
+    from islands.archipelago import island
+    from islands.cli import main
+
+    searched = island._searched
+
+    def greedy(search, epoch):
+        np.empty(10**18 if epoch.number == 2 and rank_and_size()[0] else 0, np.uint8)
+        return searched(search, epoch)
+
+    island._searched = greedy
+    return main(["run", job, "--out", out, "--set=evaluate.folds=0"])
+
+
 if __name__ == "__main__":
-    sys.exit(lead(messages) if sys.argv[1] == "messages" else study(*sys.argv[2:]))
+    sys.exit(lead(messages) if sys.argv[1] == "messages" else globals()[sys.argv[1]](*sys.argv[2:]))

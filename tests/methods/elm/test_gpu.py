@@ -92,6 +92,13 @@ def test_text_missing_and_sparse_columns_on_different_rows(form, classes, smooth
     assert IS_REAL or cupy.state.batches == [20]
 
 
+def test_coded_columns():
+    values, labels = sample(520)
+    problem = problem_of(np.round(values).astype(np.int8), labels)
+    assert len(problem.columns.codes)
+    assert_agree(problem, varied())
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_groups_smaller_and_larger_than_the_network(classes):
     groups = np.random.default_rng(0).permutation(np.repeat(np.arange(35), [1, 2, 3, 7, 8, 70, 13] * 5))
