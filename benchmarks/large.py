@@ -36,8 +36,9 @@ def cost(*words: object) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, os.waitstatus_to_exitcode(status))
 
 
-def run_cost(table: Path) -> Cost:
-    return cost(*ISLANDS, "run", table, "--out", table.with_name("result.h5"), "--quiet", *SHORT)
+def run_cost(table: Path, *keys: str) -> Cost:
+    options = [*SHORT, *(f"--set={key}" for key in keys)]
+    return cost(*ISLANDS, "run", table, "--out", table.with_name("result.h5"), "--quiet", *options)
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -47,13 +48,16 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def write_frame(path: Path, rows: int, columns: int, classes: int = 2) -> None:
-    import pandas as pd
+    import pyarrow as pa
+    from pyarrow.csv import write_csv
+    from pyarrow.parquet import write_table
 
     random = np.random.default_rng(0)
     values, labels = random.standard_normal((rows, columns)), random.integers(classes, size=rows)
     values[:, :4] += random.standard_normal((classes, 4))[labels]
-    frame = pd.DataFrame(values.round(6)).add_prefix("x").assign(label=[f"c{label}" for label in labels])
-    (frame.to_csv if path.suffix == ".csv" else frame.to_parquet)(path, index=False)
+    named = {f"x{at}": column for at, column in enumerate(values.round(6).T)}
+    table = pa.table(named | {"label": [f"c{label}" for label in labels]})
+    (write_csv if path.suffix == ".csv" else write_table)(table, path)
 
 
 def write_genotypes(path: Path, rows: int, columns: int) -> None:
@@ -91,13 +95,14 @@ def libsvm(folder: Path, scale: float) -> None:
 
 
 def genotypes(folder: Path, scale: float) -> None:
-    for name, width in (("snps.npz", 120_000), ("snps.bed", 120_000), ("snps.npz", 300_000)):
+    search_only = ["evaluate.folds=0", "select.size=3", "model=linear"]
+    for name, width, keys in (("snps.npz", 120_000, []), ("snps.bed", 120_000, []), ("snps.npz", 300_000, search_only)):
         apart(write_genotypes, folder / name, 1500, columns := int(width * scale))
-        print(f"{name} of 1,500 x {columns:,}: run {run_cost(folder / name)}")
+        print(f"{name} of 1,500 x {columns:,}: run {run_cost(folder / name, *keys)}", *keys)
 
 
 def classes(folder: Path, scale: float) -> None:
-    for rows, count in ((int(100_000 * scale), 100), (200_000, 1000)):
+    for rows, count in ((int(20_000 * scale), 100), (200_000, 1000)):
         apart(write_frame, path := folder / "classes.parquet", rows, 10, count)
         print(f"{count:,} classes in {rows:,} rows: run {run_cost(path)}")
 

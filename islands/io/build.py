@@ -21,7 +21,7 @@ from islands.io.outcome import labels_of, vector_of
 from islands.io.reading import Reading
 from islands.io.roles import roles_in, selected
 from islands.io.small_classes import learnable
-from islands.io.source import Source, with_columns
+from islands.io.source import Source, as_slice, with_columns
 from islands.io.spelling import categorise, listing, match, merge_note, spell_all
 from islands.io.table import Table, unless_equal
 from islands.io.transform import finite_and_transformed, transformed_columns
@@ -95,11 +95,12 @@ def build_table(
     notes = [*labels.notes, *source.notes, *notes]
     features = np.delete(np.arange(len(source.names)), list(barred) if remove_barred else [])
     values = values if rows.all() else values[rows]
-    values = values if len(features) == len(source.names) else values[:, features]
-    if isinstance(values, np.ndarray) and values is source.numbers and (text or not values.flags.forc):
-        values = values.copy()  # the caller's own array must not change, and ranks can share only one without gaps
+    values = values if len(features) == len(source.names) else values[:, as_slice(features)]
+    text_features = np.flatnonzero(np.isin(features, list(text))).tolist()
+    if text_features and isinstance(values, np.ndarray):
+        values = values.copy("K")  # their codes must not overwrite the caller's own array
     levels, codes = {}, {}
-    for feature in np.flatnonzero(np.isin(features, list(text))).tolist():
+    for feature in text_features:
         column = int(features[feature])
         codes[feature], levels[feature], merged = categorise(source.spelt(column)[rows])
         if column not in identifiers and column not in barred:

@@ -1,11 +1,14 @@
 """Sending each `Shared` object to a rank once, with its large arrays in the node's memory."""
 
+import io
 import itertools
 import pickle
 import weakref
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from islands.parallel.memory import Location, NodeMemory, Region, as_bytes
 from islands.parallel.plans import Shared
@@ -37,6 +40,14 @@ class _Entry(NamedTuple):
 Changes = dict[Key, Description | None]  # objects to learn or, with None, to forget
 
 
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """An array with gaps, such as a table less its header, would go into the pickle, and so whole to each rank."""
+        if type(value) is np.ndarray and not value.flags.forc:
+            return value.copy("K").__reduce_ex__(5)
+        return NotImplemented
+
+
 class Catalogue:
     """The shared objects that this rank has sent or been sent."""
 
@@ -55,14 +66,14 @@ class Catalogue:
                 large.append(buffer.raw())
             return buffer.raw().nbytes < _LARGE
 
-        pickled = pickle.dumps(shared, protocol=5, buffer_callback=is_small)
+        _Pickler(pickled := io.BytesIO(), 5, buffer_callback=is_small).dump(shared)
         loose = [place for place, buffer in enumerate(large) if not self._memory.locate(buffer)]
         starts = [0, *itertools.accumulate(large[place].nbytes // 64 * 64 + 64 for place in loose)]
         fresh = as_bytes(self._memory.allocate(starts[-1]) if loose else b"")
         for place, start in zip(loose, starts, strict=False):
             copy = fresh[start : start + large[place].nbytes]
             copy[:], large[place] = as_bytes(large[place]), copy.data
-        description = Description(pickled, list(filter(None, map(self._memory.locate, large))))
+        description = Description(pickled.getvalue(), list(filter(None, map(self._memory.locate, large))))
         key = Key(self._rank, next(self._numbers))
         broadcast([region for region in self._enter(shared, key, description) if not region.is_on_other_nodes])
         return key, description

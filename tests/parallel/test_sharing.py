@@ -56,3 +56,11 @@ def test_an_object_is_sent_once_is_one_copy_and_is_forgotten(descriptor):
     receiver.close()
     assert gone() is None
     assert sender.pack([], 1, None) == ([], {calls[0][0]: None})
+
+
+def test_an_array_with_gaps_is_shared_too(descriptor):
+    sender, receiver = (Catalogue(rank, NodeMemory(descriptor)) for rank in (0, 1))
+    parcel = Parcel(np.arange(40_000.0).reshape(200, -1)[1:, :-1], np.ones(3))
+    calls, changes = sender.pack([(parcel,)], 1, lambda regions: None)
+    assert len(changes[calls[0][0]].pickled) < 1000
+    assert np.array_equal(receiver.unpack(calls, changes)[0][0].large, parcel.large)
