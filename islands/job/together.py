@@ -51,7 +51,7 @@ def _members(table: Table, name: str, patterns: list[str]) -> np.ndarray:
 
 
 def together_in(table: Table, settings: Settings) -> Together:
-    members, taken = {}, dict[int, str]()
+    members, taken = dict[str, np.ndarray](), dict[int, str]()
     for name, patterns in settings.data.together.items():
         members[name] = _members(table, name, patterns)
         for column in members[name].tolist():

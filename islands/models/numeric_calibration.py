@@ -77,7 +77,7 @@ class RiskCalibration(_NumericCalibration):
     """The line is the risk: the log of the hazard's ratio to the baseline hazard."""
 
     times: np.ndarray  # of the events, and last the end of the follow-up
-    hazards: np.ndarray  # the cumulative baseline hazard by each, as Breslow estimates it
+    hazards: np.ndarray  # the cumulative baseline hazard by each
     horizons: np.ndarray  # the times of a guess
 
     def survival(self, risks: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -91,6 +91,6 @@ class RiskCalibration(_NumericCalibration):
 
     @classmethod
     def at_slope(cls, slope: float, outputs: np.ndarray, held_out: Survival) -> Self:
-        hazards = held_out.risk_sets.hazards(slope * outputs, held_out.row_weights)
+        hazards = held_out.risk_sets.exact_hazards(slope * outputs, held_out.row_weights)
         kept = np.append(hazards[:-1] > 0, True)
         return cls(slope, np.zeros(1), held_out.risk_sets.times[kept], np.cumsum(hazards)[kept], held_out.horizons)

@@ -8,6 +8,7 @@ import numpy as np
 from islands.parallel import halting
 
 _MOST_STEPS, _TOLERANCE = 30, 1e-7  # Newton steps, and the gain in log-likelihood that ends them
+_HAZARD_STEPS = 40  # each leaves about the share of the error that the events are of the rows at risk
 _MOST_RISK = 50.0
 
 
@@ -36,8 +37,20 @@ class RiskSets:
         return np.cumsum(self.at_each_time(values)[::-1])[::-1]
 
     def hazards(self, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The baseline hazard at each time."""
+        """Breslow's baseline hazard at each time."""
         return self.at_each_time(weights * self.events) / (self.at_risk(weights * relative_hazards(risks)) + 1e-300)
+
+    def exact_hazards(self, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Kalbfleisch and Prentice's, which without risks give Kaplan and Meier's curve.
+
+        Where many events share a time, Breslow's are too low for a chance of survival. Iteration raises them to these.
+        """
+        hazards, ratios = self.hazards(risks, weights), relative_hazards(risks)
+        masses, exposed = weights * ratios * self.events, self.at_risk(weights * ratios) + 1e-300
+        for _ in range(_HAZARD_STEPS):
+            chances = np.maximum(-np.expm1(-hazards[self.slots] * ratios), 1e-100)
+            hazards *= self.at_each_time(masses / chances) / exposed
+        return hazards
 
     def expected(self, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Each row's cumulative hazard over its follow-up. Its event less this is its martingale residual."""

@@ -20,7 +20,7 @@ def drawn(seed, rows=120):
 
 
 @given(seeds)
-def test_coefficients_and_survival_are_those_of_breslows_method(seed):
+def test_coefficients_and_survival_are_those_of_their_definitions(seed):
     x, times, events = drawn(seed)
     target, at = Survival.of(times, events), np.array([1, 3.5, 9])
     coefficients = target.risk_sets.fit(x.T, target.row_weights, 1)[0]
@@ -28,6 +28,14 @@ def test_coefficients_and_survival_are_those_of_breslows_method(seed):
     risks = x @ coefficients
     ours = RiskCalibration.at_slope(1, risks, target).survival(risks, at)
     assert ours == pytest.approx(survival_of(risks, times, events, at))
+
+
+def test_survival_is_as_observed_when_times_are_coarse():
+    x, times, events = drawn(0, 2000)
+    target = Survival.of(np.ceil(times / 8), events)
+    risks = target.risk_sets.fit(x.T, target.row_weights, 1)[0] @ x.T
+    predicted = RiskCalibration.at_slope(1, risks, target).survival(risks, np.array([1]))
+    assert predicted.mean() == pytest.approx(1 - np.mean(events & (times <= 8)), abs=0.02)
 
 
 def still_followed(times, events, time):
