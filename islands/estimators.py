@@ -26,10 +26,9 @@ from islands.job.objects import kept_rows, own_estimator, own_splits, wrap
 from islands.job.schema import make_job
 from islands.models.cohort import cohort_notes
 from islands.models.numeric_calibration import RiskCalibration
-from islands.settings import Settings
 from islands.study.answer import predictor_in
 from islands.study.run import Run
-from islands.study.study import Goal
+from islands.study.study import Goal, Study
 from islands.targets.survival import Survival
 from islands.targets.target import Guess
 
@@ -99,10 +98,11 @@ class _IslandEstimator(BaseEstimator):
         options = {"accept_sparse": "csc", "ensure_all_finite": "allow-nan", "ensure_min_samples": least}
         return validate_data(self, X, reset=reset, skip_check_array=is_frame, **options)
 
-    def _search(self, X: Any, y: Any, weights: Any, groups: Any, goal: Goal) -> tuple[Table, Settings, Run]:
+    def _search(self, X: Any, y: Any, weights: Any, groups: Any, goal: Goal) -> tuple[Study, Run]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         check_row_order(X, y=y, sample_weight=weights, groups=groups)
+        weights = None if weights is None else np.asarray(weights)
         X, y = self._checked(X, reset=True), y if _is_survival(y) else column_or_1d(y, warn=True)
         is_numbered = isinstance(X, pd.DataFrame) and not hasattr(self, "feature_names_in_")
         self._numbered = X.columns if is_numbered else None
@@ -132,22 +132,23 @@ class _IslandEstimator(BaseEstimator):
         state = search(job, table, goal, wrapped, own_splits(self.cv, X, y, groups, table, rows), not self.verbose)
         run, self.notes_ = state.runs[0], state.study.table.notes
         _warn(self.notes_[len(table.notes) :])
+        together, names = state.study.together, state.study.together.feature_names(table)
         self.sizes_, self.n_fits_ = pd.DataFrame(run.pieces["choice"].get("sizes")), run.pieces["choice"].get("fits", 0)
         self._plotted = table.task, job.model_dump(mode="json")
-        self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"]
+        self.q_values_ = run.pieces["relevance"]["discoveries"]["q_values"][together.owners(len(names))]
         kept = run.choice.subset
         if not kept and goal == "features":
             kept = run.search.front[0].subset[:1]
-            _warn([f"{_NO_SIGNAL}. {table.names[kept[0]]!r} is kept only so that a pipeline runs."])
+            _warn([f"{_NO_SIGNAL}. {names[kept[0]]!r} is kept only so that a pipeline runs."])
         elif goal == "model" and run.pieces["model"]["fitted"]["slope"] == 0:
             _warn([f"{_NO_SIGNAL}, so the model says the same of every row."])
-        self.support_ = np.isin(np.arange(len(table.names)), kept)
+        self.support_ = np.isin(np.arange(len(names)), together.columns(kept))
         self.front_ = pd.DataFrame(
             {"size": len(point.subset), "loss": point.loss, "cost": point.cost}
-            | {"features": [table.names[feature] for feature in point.subset]}
+            | {"features": [names[feature] for feature in point.subset]}
             for point in run.search.front
         )
-        return table, job, run
+        return state.study, run
 
     def plot_sizes(self) -> "Figure":
         """The held-out score against the number of features, with the answer marked."""
@@ -215,10 +216,11 @@ class IslandSelector(SelectorMixin, _IslandEstimator):
 
 class _IslandModel(_IslandEstimator):
     def _fit(self, X: Any, y: Any, weights: Any, groups: Any) -> Table:
-        table, job, run = self._search(X, y, weights, groups, "model")
+        study, run = self._search(X, y, weights, groups, "model")
+        table, job = study.table, study.settings
         self._names, self._target = table.names, table.target
         self._data = job.data.model_copy(update={"target": None})  # new rows need none
-        self._predictor = predictor_in(run.pieces["model"], table, run.choice.subset)
+        self._predictor = predictor_in(run.pieces["model"], study, run.choice.subset)
         self.estimator_ = self._predictor.fitted.arrays.get("estimator")
         return table
 

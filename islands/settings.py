@@ -54,6 +54,7 @@ class DataSettings(Section):
     time: str | None = None
     weights: str | None = None
     covariates: Names = []
+    together: Annotated[dict[str, Names], BeforeValidator(lambda value: value or {})] = {}
     labels: str | None = None
     groups: str | None = AUTO
     order: str | None = AUTO

@@ -5,17 +5,20 @@ import numpy as np
 from islands.errors import InputError, suggest
 from islands.io.table import Table
 from islands.job.pricing import cheapest_subset, read_prices
+from islands.job.together import Together
 from islands.search.space import Constraints, Prices, unit_prices
 from islands.settings import MOST_SIZE, SelectSettings, Settings
 
 USUAL_MOST = 30  # features, where the job sets no size
 
 
-def _indices(table: Table, key: str, names: list[str]) -> np.ndarray:
-    index = {name: position for position, name in enumerate(table.names)} if names else {}
+def _indices(table: Table, together: Together, key: str, names: list[str]) -> np.ndarray:
+    """A column that is together with others stands for them all."""
+    index = dict(zip(table.names, together.owners(len(table.names)).tolist(), strict=True)) if names else {}
+    index |= {name: feature for feature, name in together.names.items()}
     for name in names:
         if name not in index:
-            raise InputError(f"select.{key} names {name!r}, which is not a feature. {suggest(name, table.names)}")
+            raise InputError(f"select.{key} names {name!r}, which is not a feature. {suggest(name, list(index))}")
     return np.unique(np.array([index[name] for name in names], np.int32))
 
 
@@ -35,29 +38,38 @@ def _sizes(select: SelectSettings, included: int, usable: int) -> tuple[int, int
     return least, min(most, usable)
 
 
-def _prices(table: Table, settings: Settings, usable: np.ndarray) -> Prices:
-    """Covariates are at hand anyway, so they cost nothing."""
+def _prices(table: Table, settings: Settings, together: Together, usable: np.ndarray) -> Prices:
+    """Covariates are at hand anyway, so they cost nothing. Columns that are together cost their sum."""
     if settings.data.costs is None and settings.select.max_cost is not None:
         raise InputError("select.max_cost needs the features' prices. Name their file in data.costs.")
-    prices = unit_prices(len(table.names)) if settings.data.costs is None else read_prices(table, settings, usable)
+    if settings.data.costs is None:
+        prices = unit_prices(len(table.names))
+    else:
+        prices = read_prices(table, settings, together.columns(usable))
+        for feature, columns in together.members.items():
+            if len(set(prices.group[columns].tolist()) - {-1}) > 1:
+                name = together.names[feature]
+                raise InputError(f"The columns of {name!r} in data.together are in several price groups. Use one.")
+            prices.own[feature], prices.group[feature] = prices.own[columns].sum(), prices.group[columns].max()
+            prices.overhead[feature] = prices.overhead[columns].max()
     prices.own[table.covariates], prices.overhead[table.covariates], prices.group[table.covariates] = 0, 0, -1
     return prices
 
 
-def constrain(table: Table, settings: Settings) -> Constraints:
+def constrain(table: Table, settings: Settings, together: Together) -> Constraints:
     """The covariates are included in every subset, and count in its size here, though not for the user."""
     select = settings.select
     if select.fdr and (select.size != "auto" or select.max_cost is not None):
         key = "max_cost" if select.size == "auto" else "size"
         raise InputError(f"select.fdr takes every real feature, so it cannot go with select.{key}. Remove one of them.")
-    include, exclude = _indices(table, "include", select.include), _indices(table, "exclude", select.exclude)
+    include, exclude = (_indices(table, together, key, getattr(select, key)) for key in ("include", "exclude"))
     if len(both := np.intersect1d(include, exclude)):
         raise InputError(f"{table.names[both[0]]!r} is in both select.include and select.exclude. Take it out of one.")
     covariates = np.array(table.covariates, np.int32)
     if len(both := np.intersect1d(covariates, exclude)):
         raise InputError(f"{table.names[both[0]]!r} is in data.covariates and in select.exclude. Take it out of one.")
     include = np.setdiff1d(include, covariates)
-    free = np.setdiff1d(np.arange(len(table.names)), [*include, *exclude, *covariates, *table.identifiers])
+    free = np.setdiff1d(together.owners(len(table.names)), [*include, *exclude, *covariates, *table.identifiers])
     usable = len(include) + len(free)
     if usable == 0:
         raise InputError(
@@ -65,7 +77,7 @@ def constrain(table: Table, settings: Settings) -> Constraints:
             "label. Exclude fewer, or name one in select.include."
         )
     least, most = (size + len(covariates) for size in _sizes(select, len(include), usable))
-    prices = _prices(table, settings, np.union1d(include, free))
+    prices = _prices(table, settings, together, np.union1d(include, free))
     include, free = np.union1d(include, covariates), free.astype(np.int32)
     if select.max_cost is None:
         return Constraints(least, most, include, free, prices, np.inf, include)

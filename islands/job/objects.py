@@ -28,7 +28,7 @@ def own_estimator(estimator: Any, scoring: Any, job: Settings) -> tuple[Any, Any
 
 def kept_rows(table: Table, y: np.ndarray, weights: Any) -> np.ndarray:
     """The caller's rows that the table has. It lacks those of weight 0, and those of a class that was left out."""
-    rows = np.arange(len(y)) if weights is None else np.flatnonzero(np.broadcast_to(np.asarray(weights).ravel(), len(y)))
+    rows = np.arange(len(y)) if weights is None else np.flatnonzero(np.broadcast_to(np.ravel(weights), len(y)))
     if len(rows) > len(table.labels) and table.outcome is None:
         return rows[np.array(match(spell_all(y[rows]), table.classes)) >= 0]
     return rows

@@ -4,7 +4,7 @@ The search knows such a feature by the number of its last column. Models still t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from islands.settings import Settings
 
 @dataclass(frozen=True)
 class Together:
-    members: dict[int, np.ndarray]  # by feature: its columns, ascending
-    names: dict[int, str]  # by feature
+    members: dict[int, np.ndarray] = field(default_factory=dict)  # by feature: its columns, ascending
+    names: dict[int, str] = field(default_factory=dict)  # by feature
 
     def owners(self, count: int) -> np.ndarray:
         """The feature of each of the table's columns."""
@@ -51,15 +51,15 @@ def _members(table: Table, name: str, patterns: list[str]) -> np.ndarray:
 
 
 def together_in(table: Table, settings: Settings) -> Together:
-    members, taken = dict[str, np.ndarray](), dict[int, str]()
+    together, taken = Together(), dict[int, str]()
     for name, patterns in settings.data.together.items():
-        members[name] = _members(table, name, patterns)
-        for column in members[name].tolist():
+        columns = _members(table, name, patterns)
+        together.members[int(columns[-1])], together.names[int(columns[-1])] = columns, name
+        for column in columns.tolist():
             if (other := taken.setdefault(column, name)) != name:
                 raise InputError(
                     f"data.together: {table.names[column]!r} is in both {other!r} and {name!r}. Take it out of one."
                 )
-    if members and settings.referee != "elm":
+    if taken and settings.referee != "elm":
         raise InputError(f"The referee {settings.referee!r} cannot keep columns together. Set referee to elm.")
-    names = {int(columns[-1]): name for name, columns in members.items()}
-    return Together({feature: members[name] for feature, name in names.items()}, names)
+    return together

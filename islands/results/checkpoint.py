@@ -15,7 +15,7 @@ from islands.errors import InputError
 from islands.io.digest import digest
 from islands.io.table import Table
 from islands.job.schema import flatten
-from islands.results.file import FORMAT_VERSION, Tree, ragged, unragged
+from islands.results.file import FORMAT_VERSION, Tree, column_names, ragged, unragged
 from islands.search.front import Point
 from islands.settings import Settings
 from islands.study.run import Run
@@ -153,7 +153,7 @@ def _check_job(tree: Tree, job: dict[str, Any], can_go_on: bool) -> None:
 
 
 def _data_change(tree: Tree, table: Table) -> str:
-    data, names = tree["data"], tree["features"]["name"].tolist()
+    data, names = tree["data"], column_names(tree).tolist()
     facts = [
         ("number of rows", data["samples"], len(table.labels)),
         ("number of features", len(names), len(table.names)),

@@ -100,7 +100,8 @@ def beside_features(result: Tables) -> pd.DataFrame:
 
     terms, effect = result.terms, next(iter(WORDING[result.task].effects))
     columns = [*["class"] * bool(result.classes), "term", "coefficient", effect]
-    own = terms[terms["feature"] != ""].groupby("feature")[columns].agg(cell)
+    owners = {column: name for name, own in result.together.items() for column in own}
+    own = terms[terms["feature"] != ""].replace({"feature": owners}).groupby("feature")[columns].agg(cell)
     own = own.rename(columns={effect: f"{effect}_after_selection"})
     if result.time or result.covariates:  # these terms and an intercept would not give the prediction
         return own

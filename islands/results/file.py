@@ -136,3 +136,10 @@ def ragged(rows: list[Any], dtype: Any = np.int32) -> Tree:
 
 def unragged(tree: Tree) -> list[np.ndarray]:
     return np.split(tree["values"], tree["starts"][1:])[:-1]
+
+
+def column_names(tree: Tree) -> np.ndarray:
+    """The table's own, where `features` has the name of a feature that several of them make up."""
+    names = tree["features"]["name"].copy()
+    names[tree["together"]["column"]] = tree["together"]["name"]
+    return names

@@ -51,7 +51,7 @@ def _model_notes(study: Study, run: Run) -> list[str]:
     """The table's note may not name the chosen features, or be there at all where many features have gaps."""
     if "model" not in run.pieces:
         return []
-    predictor = predictor_in(run.pieces["model"], study.table, run.choice.subset)
+    predictor = predictor_in(run.pieces["model"], study, run.choice.subset)
     ticks = [place for place, kind in predictor.reading.kinds.items() if kind == TICK]
     places = np.setdiff1d(predictor.encoding.feature[predictor.encoding.level == MISSING], [*predictor.levels, *ticks])
     names = ", ".join(repr(predictor.names[place]) for place in places)
@@ -86,7 +86,9 @@ def _data(study: Study, digest: str, notes: list[str]) -> Tree:
         "covariates": np.array(table.covariates, np.int32),
         "positive": table.positive,
         "samples": len(table.labels),
-        "features": len(table.names) - len(table.identifiers) - len(table.covariates),
+        "features": len(np.unique(study.together.owners(len(table.names))))
+        - len(table.identifiers)
+        - len(table.covariates),
         "classes": _texts(table.classes),
         "class_counts": np.bincount(table.labels)[: len(table.classes)],
         "notes": _texts(table.notes + notes + (_scarce_classes(study) if outcome is None else [])),
@@ -100,7 +102,7 @@ def _chosen(study: Study, subset: tuple[int, ...]) -> list[int]:
 
 def _model(study: Study, run: Run) -> Tree:
     piece = run.pieces["model"]
-    predictor = predictor_in(piece, study.table, run.choice.subset)
+    predictor = predictor_in(piece, study, run.choice.subset)
     pairs = [(place, level) for place, own in predictor.levels.items() for level in own]
     return piece["fitted"] | {
         "encoding": piece["encoding"],
@@ -115,7 +117,7 @@ def _model(study: Study, run: Run) -> Tree:
 
 
 def _equation(study: Study, run: Run) -> Tree:
-    predictor = predictor_in(run.pieces["model"], study.table, run.choice.subset)
+    predictor = predictor_in(run.pieces["model"], study, run.choice.subset)
     if predictor.fitted.model != "linear":
         return {}
     return {"terms": as_table(terms(predictor, study.table)), "units": _texts(units(predictor))}
@@ -166,7 +168,7 @@ def _held_out(state: StudyState, agreement: float) -> Tree:
 
 
 def _features(state: StudyState) -> Tree:
-    names, done = state.study.table.names, [state.runs[fold] for fold in state.folds]
+    names, done = state.study.together.feature_names(state.study.table), [state.runs[fold] for fold in state.folds]
     times, rises = np.zeros((2, len(names)))
     for run in done:
         times[list(run.choice.subset)] += 1
@@ -179,6 +181,13 @@ def _features(state: StudyState) -> Tree:
     )
     figures = {"relevance": known["values"], "q_value": known["discoveries"]["q_values"]} | figures
     return {"name": _texts(names)} | {name: np.where(is_covariate, np.nan, own) for name, own in figures.items()}
+
+
+def _together(study: Study) -> Tree:
+    """A row for each column in `data.together`."""
+    columns = study.together.columns(list(study.together.members))
+    owners, names = study.together.owners(len(study.table.names)), [study.table.names[at] for at in columns]
+    return {"column": columns, "feature": owners[columns], "name": _texts(names)}
 
 
 def _interactions(run: Run) -> Tree:
@@ -239,6 +248,7 @@ def record(state: StudyState, status: str) -> Tree:
         "starts": state.starts,
         "data": _data(study, state.digest, _model_notes(study, state.runs[0])),
         "features": _features(state),
+        "together": _together(study),
         "islands": {
             item.name: np.array([getattr(island, item.name) for island in islands]) for item in fields(Island)[1:]
         }

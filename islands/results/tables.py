@@ -12,7 +12,7 @@ import pandas as pd
 from islands.errors import InputError
 from islands.io.reading import Reading
 from islands.prepare.encoding import EFFECT, MISSING, NUMERIC, Encoding
-from islands.results.file import Tree, unragged
+from islands.results.file import Tree, column_names, unragged
 from islands.targets.scores import confusion
 
 if TYPE_CHECKING:
@@ -77,7 +77,16 @@ class Tables:
     def inputs(self) -> list[str]:
         """The columns that the model takes: the selected features and the covariates, in the table's order."""
         features = np.union1d(self._tree["selected"]["feature"], self._tree["data"]["covariates"]).astype(int)
-        return self._tree["features"]["name"][features].tolist()
+        together = self._tree["together"]
+        columns = np.union1d(features, together["column"][np.isin(together["feature"], features)])
+        return column_names(self._tree)[columns].tolist()
+
+    @property
+    def together(self) -> dict[str, list[str]]:
+        """The columns of each feature in `data.together`."""
+        together = self._tree["together"]
+        owners = self._tree["features"]["name"][together["feature"]]
+        return {owner: together["name"][owners == owner].tolist() for owner in owners}
 
     @property
     def front(self) -> pd.DataFrame:
@@ -104,7 +113,8 @@ class Tables:
     @property
     def features(self) -> pd.DataFrame:
         """Every feature's relevance, the share of the folds that chose it, and its importance in those."""
-        return self._frame("features")
+        together = self._tree["together"]
+        return self._frame("features").drop(index=np.setdiff1d(together["column"], together["feature"]))
 
     @property
     def chosen(self) -> pd.DataFrame:

@@ -30,6 +30,6 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
     untested = {"features": tree["features"] | {"q_value": np.full(len(tree["features"]["name"]), np.nan)}, "scan": {}}
     empty = np.empty(0, int)
     classes = {"task": "classification", "time": "", "horizons": empty, "quartiles": empty, "covariates": empty}
-    tree = tree | {"data": tree["data"] | classes}
+    tree = tree | {"data": tree["data"] | classes, "together": dict.fromkeys(["column", "feature", "name"], empty)}
     times = {"elapsed": tree["seconds"], "cpu_seconds": 0.0, "core_seconds": 0.0}
     return tree | {"progress": share} | times | untested | _without_intervals(tree)

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from islands.archipelago.roster import roster
-from islands.io.table import Table
 from islands.methods import kinds
 from islands.models.fitted import Fitted
 from islands.models.predictor import Predictor
@@ -35,10 +34,13 @@ def _outcome_grid(fold: Fold, pair: np.ndarray) -> np.ndarray:
 
 def relevance(study: Study, fold: Fold) -> Piece:
     """What is known of each feature before the search, with a picture of the surest pair of numbers that interact."""
-    found, is_text = fold.discoveries, np.isin(fold.discoveries.interactions, list(study.table.levels)).any(axis=1)
+    found, is_text = (
+        fold.discoveries,
+        np.isin(fold.discoveries.interactions, [*study.table.levels, *study.together.members]).any(axis=1),
+    )
     pairs = found.interactions[(found.interactions[:, 2] < 0) & ~is_text, :2]
     picture = {"pair": pairs[0], "shares": _outcome_grid(fold, pairs[0])} if len(pairs) else {}
-    return {"values": fold.problem.relevance, "discoveries": asdict(found), "picture": picture}
+    return {"values": fold.search.problem.relevance, "discoveries": asdict(found), "picture": picture}
 
 
 def model(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray) -> Piece:
@@ -47,7 +49,7 @@ def model(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray) 
         from islands.models.estimator.storage import packed
 
         fitted = replace(fitted, arrays=packed(fitted.arrays))
-    x, (labels, weights) = encoded(fold, features, len(fold.rows)), fold.problem.target.classes
+    x, (labels, weights) = encoded(fold, study.together.columns(features), len(fold.rows)), fold.problem.target.classes
     profile = Profile.of(x, labels, len(weights))
     return {
         "fitted": fitted.stored(),
@@ -57,8 +59,9 @@ def model(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray) 
     }
 
 
-def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predictor:
+def predictor_in(piece: Piece, study: Study, subset: tuple[int, ...]) -> Predictor:
     """From the piece that `model` gives."""
+    table, subset = study.table, tuple(study.together.columns(subset).tolist())
     fitted = Fitted.restored(piece["fitted"], table.task)
     predictor = Predictor.on(table, subset, Encoding.restored(piece["encoding"]), fitted)
     return replace(predictor, profile=Profile(piece["class_means"], len(table.labels), piece["class_variances"]))
@@ -66,7 +69,9 @@ def predictor_in(piece: Piece, table: Table, subset: tuple[int, ...]) -> Predict
 
 def stand_ins(fold: Fold, features: np.ndarray) -> Piece:
     """As pairs of a chosen feature's place and a feature that could replace it."""
-    found = copies.stand_ins(fold.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features))
+    found = copies.stand_ins(
+        fold.search.problem.columns, len(fold.rows), features, np.setdiff1d(fold.allowed, features)
+    )
     return {"place": np.repeat(np.arange(len(found)), list(map(len, found))), "feature": np.concatenate(found)}
 
 

@@ -41,7 +41,8 @@ def training_on(fold: Encoded, x: np.ndarray, text: tuple[int, ...] = (), payloa
 def fit_predictor(
     study: Study, fold: Encoded, subset: tuple[int, ...], name: str, payload: tuple[int, ...] = ()
 ) -> Plan[Predictor]:
-    table, features = study.table, np.array(subset, int)
+    table, features = study.table, study.together.columns(subset)
+    subset = tuple(features.tolist())
     name = "linear" if not subset else name if payload else model_named(name).without_payload or name
     text = tuple(place for place, feature in enumerate(subset) if feature in table.levels)
     if model_named(name).takes_raw:
@@ -52,16 +53,21 @@ def fit_predictor(
     return Predictor.on(table, subset, fold.encoding.of(features), fitted)
 
 
-def _importance(predictor: Predictor, known: np.ndarray, values: np.ndarray, target: Target) -> np.ndarray:
-    """The rise in held-out loss when a feature is withheld, and filled in from the others by least squares."""
+def _importance(
+    predictor: Predictor, known: np.ndarray, values: np.ndarray, owners: np.ndarray, target: Target
+) -> np.ndarray:
+    """The rise in held-out loss when a feature is withheld, and filled in from the others by least squares.
+
+    `owners` has the feature of each column of `values`.
+    """
     x, takes_raw = predictor.inputs(values), model_named(predictor.fitted.model).takes_raw
     precision = np.linalg.inv(known.T @ known + np.eye(known.shape[1]))
-    rises = np.full(values.shape[1], -target.loss(predictor.fitted(x)))
-    for place in range(len(rises)):
+    rises = np.full(len(np.unique(owners)), -target.loss(predictor.fitted(x)))
+    for place, feature in enumerate(np.unique(owners)):
         halting.check()
-        own, filled = predictor.encoding.feature == place, x.copy()
+        own, filled = owners[predictor.encoding.feature] == feature, x.copy()
         if takes_raw:
-            filled[:, place] = np.nan
+            filled[:, owners == feature] = np.nan
         else:
             filled[:, own] -= x @ precision[:, own] @ np.linalg.inv(precision[np.ix_(own, own)])
         rises[place] += target.loss(predictor.fitted(filled))
@@ -71,17 +77,16 @@ def _importance(predictor: Predictor, known: np.ndarray, values: np.ndarray, tar
 def _importance_on(
     study: Study, fold: Encoded, predictor: Predictor, features: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    some, known = (
-        test[:: len(test) // _IMPORTANCE_ROWS + 1],
-        encoded(fold, features, min(len(fold.rows), _IMPORTANCE_ROWS)),
-    )
+    some, columns = test[:: len(test) // _IMPORTANCE_ROWS + 1], study.together.columns(features)
+    known = encoded(fold, columns, min(len(fold.rows), _IMPORTANCE_ROWS)).astype(float)
+    owners = study.together.owners(len(study.table.names))[columns]
     target = study.target[some].weighted_like(fold.problem.target)
-    return _importance(predictor, known.astype(float), dense(study.table, some, features), target)
+    return _importance(predictor, known, dense(study.table, some, columns), owners, target)
 
 
 def predict(study: Study, predictor: Predictor, features: np.ndarray, test: np.ndarray) -> Piece:
     """With the model's own figures, such as the share of rows that it defers."""
-    values, fitted = dense(study.table, test, features), predictor.fitted
+    values, fitted = dense(study.table, test, study.together.columns(features)), predictor.fitted
     labels = study.table.labels[test]
     figures = model_named(fitted.model).figures(fitted.arrays, predictor.inputs(values), labels)
     return as_piece(predictor(values)) | {"figures": figures}

@@ -106,7 +106,7 @@ def width(study: Study) -> int:
 def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.ndarray) -> np.ndarray:
     """(quick models, test rows, outputs)."""
     halting.check()
-    features, names = np.array(subset, int), quick_models(study.settings)
+    features, names = study.together.columns(subset), quick_models(study.settings)
     outputs = np.zeros((len(names), len(test), width(study)), np.float32)
     if subset and names:
         x = fold.encoding.of(features)(dense(study.table, test, features))
@@ -161,7 +161,7 @@ def trials(study: Study, fold: Fold, state: SearchState, budgets: list[float], o
 
 
 def _guess(study: Study, rows: Split, number: int, model: str, subset: tuple, payload: tuple) -> Plan[Guess]:
-    features = np.array(subset, int)
+    features = study.together.columns(subset)
     fold = yield from call(encode_features, study, rows[0], number, features)
     predictor = yield from fit_predictor(study, fold, subset, model, payload)
     return (yield from call(Predictor.__call__, predictor, dense(study.table, rows[1], features)))

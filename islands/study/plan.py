@@ -14,6 +14,7 @@ from islands.io.table import Table, stored
 from islands.job.abilities import suited
 from islands.job.constraints import constrain
 from islands.job.estimator import estimator_named
+from islands.job.together import together_in
 from islands.parallel.executor import Executor
 from islands.parallel.plans import Delegation, Plan, one_by_one
 from islands.prepare.folds import Split, outer_folds
@@ -56,7 +57,7 @@ def _with_estimator(study: Study, wrapped: "Wrapped") -> Study:
     table, settings, constraints = study.table, study.settings, study.constraints
     if settings.model not in ("auto", "estimator") or settings.referee != "elm":
         raise InputError("An estimator is both the model and the last referee. Remove model and referee from the job.")
-    wrapped = wrapped.set_up(table, constraints.allowed, constraints.least, settings)
+    wrapped = wrapped.set_up(table, study.together.columns(constraints.allowed), constraints.least, settings)
     if wrapped.form.is_prepared and settings.estimator.inputs == "auto":
         note = f"{wrapped.name} cannot take the table's text or gaps, so it gets scaled numbers and indicators instead."
         table = replace(table, notes=[*table.notes, note])
@@ -75,7 +76,8 @@ def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None
         wrapped = Wrapped(estimator_named(section.name, section.params), section.scoring)
     if not wrapped and (settings.model == "estimator" or section != EstimatorSettings()):
         raise InputError("The job sets up an estimator, but names none. Add estimator.class.")
-    study = Study(table, target, _with_defaults(table, settings, bool(wrapped)), constrain(table, settings))
+    settings, together = _with_defaults(table, settings, bool(wrapped)), together_in(table, settings)
+    study = Study(table, target, settings, constrain(table, settings, together), together)
     return _with_estimator(study, wrapped) if wrapped else study
 
 

@@ -1,11 +1,12 @@
 """What all runs of a study have in common."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from islands.io.digest import digest
 from islands.io.table import Table
+from islands.job.together import Together
 from islands.parallel.plans import Shared
 from islands.prepare.folds import Split
 from islands.search.space import Constraints
@@ -24,6 +25,7 @@ class Study(Shared):
     target: Target
     settings: Settings
     constraints: Constraints
+    together: Together = field(default_factory=Together)
     goal: Goal = "result"
     search_seconds: float = math.inf  # then a search ends with its epoch, and its run goes on to the model
     estimator: "Wrapped | None" = None  # the user's own model

@@ -14,6 +14,7 @@ from islands.io.table import Table
 from islands.job.constraints import constrain
 from islands.job.pricing import cheapest_subset
 from islands.job.schema import make_job
+from islands.job.together import Together
 from islands.search.subsets import costs, unpack
 
 NAMES = ["age", "chol", "fbs", "scan"]
@@ -22,7 +23,7 @@ PLAIN = "feature,cost,group,cost_in_group\nage,1,,1\nchol,7.27,A,5.17\nfbs,5.2,A
 
 def constraints_of(path, settings=None, names=NAMES):
     table = Table(np.zeros((2, 4)), names, {}, np.arange(2), ["a", "b"], 0, "class")
-    return constrain(table, make_job({"data.costs": path}, settings or {}))
+    return constrain(table, make_job({"data.costs": path}, settings or {}), Together())
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def _cell_means(result: Tables) -> tuple[np.ndarray, str, str, dict[str, Any]]:
 
 
 def interaction(result: Tables) -> Figure:
-    names, thirds = short(result.features["name"].iloc[result.scan["pair"]]), ["low", "middle", "high"]
+    names, thirds = short(result.features["name"].loc[result.scan["pair"]]), ["low", "middle", "high"]
     means, title, form, colours = _cell_means(result)
     figure, axes = grid(pd.DataFrame(means, thirds, thirds)[::-1], (0.8, 0.8), **colours)
     for (row, column), value in np.ndenumerate(means[::-1]):
