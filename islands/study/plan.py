@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from islands.models.estimator.wrapped import Wrapped
 
 _FEW_ROWS = 200  # with fewer, the luck of the split is a large part of the estimate's error
-_OPEN_EPOCHS = 10  # later epochs mostly fit noise with large subsets, which held-out rows then refuse
+_SHORT_EPOCHS = 10  # later ones mostly fit noise, which held-out rows or the prior on relevance then refuse
 _WRAPPER_EPOCHS = 5  # for the user's estimator, since steered epochs follow
 _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 # Bytes on a node for their prepared copies of the table, which may also take twice the table's own.
@@ -46,8 +46,9 @@ def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Set
         evaluate = evaluate.model_copy(update={"folds": groups})
     elif is_usual and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
         evaluate = evaluate.model_copy(update={"repeats": 2})
-    if "epochs" not in budget.model_fields_set and is_size_open(settings) and not settings.data.costs:
-        budget = budget.model_copy(update={"epochs": _OPEN_EPOCHS})
+    is_short = (is_size_open(settings) or table.outcome is not None) and not settings.data.costs
+    if "epochs" not in budget.model_fields_set and is_short:
+        budget = budget.model_copy(update={"epochs": _SHORT_EPOCHS})
     if has_estimator and "epochs" not in settings.budget.model_fields_set:
         budget = budget.model_copy(update={"epochs": _WRAPPER_EPOCHS})
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
