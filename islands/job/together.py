@@ -31,6 +31,13 @@ class Together:
         joined = [columns for feature, columns in self.members.items() if feature in features]
         return np.unique(np.concatenate([np.asarray(features, int), *joined]))
 
+    def best_of(self, scores: np.ndarray) -> np.ndarray:
+        """From a score for each column, with each feature's best in its place. NaN counts as none."""
+        scores = scores.copy()
+        for feature, columns in self.members.items():
+            scores[feature] = np.fmax.reduce(scores[columns])
+        return scores
+
     def feature_names(self, table: Table) -> list[str]:
         return [self.names.get(at, name) for at, name in enumerate(table.names)] if self.names else table.names
 

@@ -49,7 +49,7 @@ def _matrix(columns: Columns, rows: int, part: slice) -> Any:
 
 def _products(study: Study, fold: Fold, rows: slice | np.ndarray, components: _Components | None) -> np.ndarray:
     """Of the basis rows with a run of the training rows, or with some rows of the table; or else their components."""
-    columns, is_allowed = fold.problem.columns, np.isin(fold.encoding.feature, fold.allowed)
+    columns, is_allowed = fold.problem.columns, np.isin(fold.encoding.feature, study.together.columns(fold.allowed))
     if not isinstance(rows, slice):
         held_out = encode_columns(study.table, rows, fold.encoding, are_held_out=True)
 
@@ -105,7 +105,7 @@ def _test_rows(study: Study, fold: Fold, features: np.ndarray, test: np.ndarray)
 def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
     if study.estimator:
         return (yield from wrapper.baseline(study, fold, len(fold.allowed), test))
-    if np.isin(fold.encoding.feature, features := np.sort(fold.allowed)).sum() > _MOST_COLUMNS:
+    if np.isin(fold.encoding.feature, features := study.together.columns(fold.allowed)).sum() > _MOST_COLUMNS:
         x, held_out = yield from _reduced(study, fold, test)
     else:
         x, held_out = (
@@ -118,7 +118,11 @@ def _all_features(study: Study, fold: Fold, test: np.ndarray) -> Plan[Piece]:
 
 def _lasso(study: Study, fold: Fold, test: np.ndarray) -> Piece:
     training, owners = training_on(fold, np.empty((len(fold.rows), 0))), fold.encoding.feature
-    allowed, target, select = np.flatnonzero(np.isin(owners, fold.allowed)), training.target, study.settings.select
+    allowed, target, select = (
+        np.flatnonzero(np.isin(owners, study.together.columns(fold.allowed))),
+        training.target,
+        study.settings.select,
+    )
     lasso, held_out, tested = fit_lasso(fold.problem.columns, allowed, training)
     if len(lasso.columns) == 0:  # or rounding would decide between the classes
         return as_piece(featureless(target, select).blind_guess(len(test)))

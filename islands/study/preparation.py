@@ -19,7 +19,7 @@ from islands.prepare import copies, relevance
 from islands.prepare.encoding import Encoding
 from islands.prepare.folds import separable, units
 from islands.prepare.preparation import encode_columns, learn_encoding
-from islands.prepare.problem import Problem
+from islands.prepare.problem import Columns, Problem
 from islands.prepare.sampling import shuffled
 from islands.search import exhaustive
 from islands.search.epoch import State
@@ -152,6 +152,16 @@ def _adjusted(problem: Problem, covariates: np.ndarray) -> tuple[Regression, np.
     return unexplained, np.nan_to_num(relevance.f_test(problem.columns, unexplained, unexplained.weights))
 
 
+def _joined(study: Study, rows: np.ndarray, encoding: Encoding) -> tuple[Encoding, Columns]:
+    """The search's view of `data.together`: the columns again, each with the feature that it belongs to."""
+    owners = study.together.owners(len(study.table.names))
+    order = np.argsort(owners[encoding.feature], kind="stable")
+    encoding = Encoding(*(field[order] for field in encoding))
+    columns, features = encode_columns(study.table, rows, encoding), owners[encoding.feature]
+    of_feature = np.searchsorted(features, np.arange(len(owners) + 1))
+    return encoding._replace(feature=features), columns._replace(of_feature=of_feature)
+
+
 def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     """`number` is the run's, which seeds it."""
     rows, groups, target = yield from call(_ordered, study, rows, number)
@@ -161,10 +171,15 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     if len(covariates):
         unexplained, adjusted = yield from call(_adjusted, problem, covariates)
         problem, f_test = Problem(columns, target, groups, adjusted, unexplained), adjusted + 0 * f_test  # keeps NaN
+    for_models, searched = problem, encoding
+    if study.together.members:
+        searched, columns = yield from call(_joined, study, rows, encoding)
+        f_test, best = (study.together.best_of(scores) for scores in (f_test, problem.relevance))
+        problem = replace(problem, columns=columns, relevance=best)
     varying = np.setdiff1d(allowed[~np.isnan(f_test[allowed])], covariates)
     found, discoveries = yield [
         relevance.with_trees(problem, varying, derive(seed, number, "trees")),
-        discover(problem, encoding, varying, covariates, study.settings.budget.effort),
+        discover(problem, searched, varying, covariates, study.settings.budget.effort),
     ]
     found[discoveries.interactions[discoveries.interactions >= 0]] = found.max()
     problem = replace(problem, relevance=found)
@@ -174,7 +189,7 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
     search = Search(problem, space, study.settings, number, prepared, is_small, discoveries.seeds)
     scores = np.where(np.isin(np.arange(len(f_test)), covariates), np.inf, np.nan_to_num(f_test, nan=-1))
     return Fold(
-        problem, rows, encoding, derive(seed, number, "model"), search, _best_first(allowed, scores), discoveries
+        for_models, rows, encoding, derive(seed, number, "model"), search, _best_first(allowed, scores), discoveries
     )
 
 

@@ -25,7 +25,7 @@ def plain_guess(outputs: np.ndarray) -> Guess:
 def tested(study: Study, fold: Fold, split: Split, subset: Subset) -> tuple[np.ndarray, float]:
     """One fit: the test rows' outputs, and their loss. That is the negative score, if the user has a scorer."""
     halting.check()
-    outputs, score = study.wrapped.test(study.table, *split, np.array(subset, int))
+    outputs, score = study.wrapped.test(study.table, *split, study.together.columns(subset))
     if study.wrapped.scoring:
         return outputs, -score
     return outputs, study.target[split[1]].weighted_like(fold.problem.target).loss(plain_guess(outputs))
