@@ -17,7 +17,7 @@ JOB = QUICK | {"data.together": TOGETHER, "evaluate.folds": 2}
 @pytest.fixture(scope="module")
 def table():
     """Each of the sensor's channels says less than `alone`, but together they say more. They are not neighbours."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(2)
     x = pd.DataFrame(random.normal(size=(240, 9)), columns=["s_x", "n0", "alone", "s_y", "n1", "n2", "s_z", "n3", "n4"])
     return x.assign(y=x[SENSOR].sum(axis=1) + 1.3 * x["alone"] + 0.5 * random.normal(size=240))
 
