@@ -115,7 +115,10 @@ def main() -> None:
                 pd.DataFrame(rows).to_json(args.keep, orient="records", lines=True)
     table = pd.DataFrame(rows)
     print(table.pivot_table("error", ["estimator", "set"], "method", sort=False).round(1).to_string())
-    print(table.groupby(["estimator", "method"], sort=False)[["error", "size", "fits", "seconds"]].mean().round(2))
+    ours = table["error"].where(table["method"] == "islands").groupby([table[key] for key in keys[:3]]).transform("max")
+    groups = table.assign(gap=table["error"] - ours).groupby(["estimator", "method"])
+    means = groups[["error", "size", "fits", "seconds", "gap"]].mean()
+    print(means.assign(gap_standard_error=groups["gap"].sem()).round(2).to_string())
 
 
 if __name__ == "__main__":
