@@ -21,6 +21,10 @@ python selection.py --data "$data" --rows 60 --seeds 0
 python defaults.py --data "$data"
 python choices.py --data "$data"
 
+: estimator.md
+python wrappers.py --data "$data"
+python wrapper_ranks.py --kill
+
 : data.md
 python large.py
 

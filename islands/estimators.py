@@ -3,6 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -45,7 +46,7 @@ def _is_survival(y: Any) -> bool:
 
 def _warn(notes: list[str]) -> None:
     for note in notes:
-        warnings.warn(note, DataWarning, stacklevel=4)
+        warnings.warn(note, DataWarning, skip_file_prefixes=(str(Path(__file__).with_suffix("")),))
 
 
 class _IslandEstimator(BaseEstimator):

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _FEW_ROWS = 200  # with fewer, the luck of the split is a large part of the estimate's error
 _SHORT_EPOCHS = 10  # later ones mostly fit noise, which held-out rows or the prior on relevance then refuse
 _WRAPPER_EPOCHS = 5  # for the user's estimator, since steered epochs follow
+_NARROW_EPOCHS, _FEW_FEATURES = 2, 100  # with a fixed size among so few features, the steered epochs find the rest
 _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 # Bytes on a node for their prepared copies of the table, which may also take twice the table's own.
 _LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
@@ -50,7 +51,8 @@ def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Set
     if "epochs" not in budget.model_fields_set and is_short:
         budget = budget.model_copy(update={"epochs": _SHORT_EPOCHS})
     if has_estimator and "epochs" not in settings.budget.model_fields_set:
-        budget = budget.model_copy(update={"epochs": _WRAPPER_EPOCHS})
+        is_narrow = isinstance(settings.select.size, int) and len(table.names) <= _FEW_FEATURES
+        budget = budget.model_copy(update={"epochs": _NARROW_EPOCHS if is_narrow else _WRAPPER_EPOCHS})
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
 
 
