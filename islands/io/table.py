@@ -42,6 +42,12 @@ class Table:
         has_others = len(barred) + len(self.covariates) < len(self.names)
         return replace(self, identifiers=sorted(barred)) if has_others else self
 
+    def of_features(self, features: range | np.ndarray) -> "Table":
+        """Enough of it to encode them. A range of a dense table is not copied."""
+        cut = slice(features.start, features.stop) if isinstance(features, range) else features
+        levels = {place: self.levels[feature] for place, feature in enumerate(features) if feature in self.levels}
+        return replace(self, values=self.values[:, cut], names=[self.names[at] for at in features], levels=levels)
+
     def of_rows(self, rows: np.ndarray) -> "Table":
         """The table of these rows, with its groups and times numbered anew."""
 

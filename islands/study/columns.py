@@ -1,12 +1,10 @@
 """Encoding a run's training rows, as a task for each block of features."""
 
-from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy import sparse
 
-from islands.io.table import Table
 from islands.parallel.plans import Plan, Task, allocate
 from islands.prepare.encoding import Encoding
 from islands.prepare.preparation import coded_columns, encode_columns, few_values, learn_encoding
@@ -18,15 +16,8 @@ from islands.targets.target import Target
 _BLOCK_CELLS = 1 << 21  # about a twentieth of a second
 
 
-def with_features(table: Table, features: range | np.ndarray) -> Table:
-    """Enough of it to encode them. A range of a dense table is not copied."""
-    cut = slice(features.start, features.stop) if isinstance(features, range) else features
-    levels = {place: table.levels[feature] for place, feature in enumerate(features) if feature in table.levels}
-    return replace(table, values=table.values[:, cut], names=[table.names[at] for at in features], levels=levels)
-
-
 def _learn(study: Study, rows: np.ndarray, features: range) -> Encoding:
-    return learn_encoding(with_features(study.table, features), rows, study.settings.data)
+    return learn_encoding(study.table.of_features(features), rows, study.settings.data)
 
 
 def _few_values(study: Study) -> np.ndarray:
@@ -37,7 +28,7 @@ def _encode(
     study: Study, rows: np.ndarray, target: Target, possible: np.ndarray, features: range, encoding: Encoding
 ) -> tuple[np.ndarray, tuple]:
     """The array that holds the cells; and the columns without it, with their two F-tests."""
-    table, weights = with_features(study.table, features), target.weights
+    table, weights = study.table.of_features(features), target.weights
     columns = coded_columns(table, rows, encoding, possible) if len(possible) else encode_columns(table, rows, encoding)
     unbalanced = f_test(columns, target, weights / target.classes.weights[target.labels])
     tests = unbalanced, np.nan_to_num(f_test(columns, target, weights))

@@ -26,7 +26,7 @@ from islands.search.epoch import State
 from islands.search.space import Constraints, Space
 from islands.search.subsets import pack
 from islands.search.work import epoch_work
-from islands.study.columns import encode, with_features
+from islands.study.columns import encode
 from islands.study.study import Study
 from islands.targets.regression import Regression
 from islands.targets.target import Target
@@ -195,7 +195,7 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
 
 def encode_features(study: Study, rows: np.ndarray, number: int, features: np.ndarray) -> Encoded:
     """As `prepare` would, but with columns for these features alone."""
-    (rows, groups, target), table = _ordered(study, rows, number), with_features(study.table, features)
+    (rows, groups, target), table = _ordered(study, rows, number), study.table.of_features(features)
     encoding = learn_encoding(table, rows, study.settings.data) if len(features) else Encoding.filled(features)
     columns, every = encode_columns(table, rows, encoding), np.arange(len(study.table.names) + 1)
     encoding = encoding._replace(feature=features[encoding.feature])

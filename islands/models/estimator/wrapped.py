@@ -85,11 +85,6 @@ def _scorer(scoring: Any) -> Any:
     return get_scorer(scoring)
 
 
-def _narrowed(table: Table, features: np.ndarray) -> Table:
-    levels = {place: table.levels[own] for place, own in enumerate(features.tolist()) if own in table.levels}
-    return replace(table, values=table.values[:, features], names=[table.names[own] for own in features], levels=levels)
-
-
 def _probes(table: Table, features: np.ndarray, width: int) -> Iterator[Table]:
     """Small made-up tables with what may trouble an estimator in these features: their names, text and gaps."""
     rows = np.argsort(table.labels, kind="stable")[:: len(table.labels) // _PROBE_ROWS + 1]
@@ -168,7 +163,7 @@ class Wrapped:
 
     def fit(self, table: Table, rows: np.ndarray, features: np.ndarray) -> dict[str, Any]:
         """The arrays of the `estimator` model. Rows go in the table's order, as the user's own fit would have them."""
-        table, rows, estimator = _narrowed(table, features), np.sort(rows), clone(self.estimator)
+        table, rows, estimator = table.of_features(features), np.sort(rows), clone(self.estimator)
         values, y = dense(table, rows, np.arange(len(features))), self._y(table, rows)
         if self.form.is_prepared:
             encoding = learn_encoding(table, rows, self.data)
