@@ -1,4 +1,7 @@
-"""Wall-clock seconds of a study for a random forest, on one rank and on two. Run it on a quiet machine."""
+"""Wall-clock seconds of a study for a random forest, on one rank and on two. Run it on a quiet machine.
+
+After an installation, first run it with --trees 1, so that compiling is not timed.
+"""
 
 import argparse
 import subprocess
@@ -9,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from launching import ISLANDS, differences
+from launching import ISLANDS, MPICH, differences
 from ranks import timed
 
 from islands import load
@@ -35,7 +38,7 @@ def killed_and_resumed(job: Path, out: Path, seconds: float) -> None:
         time.sleep(seconds)
         process.kill()
     print(f"Killed at {load(out).progress:.0%}, and resumed on two ranks.")
-    timed(2, [str(job), f"--out={out}", "--resume"])
+    subprocess.run(MPICH(2, *ISLANDS, "run", job, f"--out={out}", "--resume"), capture_output=True, check=True)
 
 
 def main() -> None:

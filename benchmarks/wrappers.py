@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=EIGHT)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[10, 11], help="one split of each set for each")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[10], help="one split of each set for each")
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--keep", type=Path, help="a file of JSON lines: trials are added to it, and not run again")
     args = parser.parse_args()
