@@ -5,7 +5,6 @@ python benchmarks/large.py [PART ...] [--scale 0.2]
 
 import argparse
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from time import monotonic, process_time
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
 ISLANDS = [sys.executable, "-m", "islands"]
 SHORT = ["--overwrite", "--set=budget.epochs=1", "--set=evaluate.folds=2", "--set=threads=2"]
@@ -142,8 +142,11 @@ def start(folder: Path, scale: float) -> None:
     command = [*ISLANDS, "run", "example:breast_cancer", "--out", folder / "demo.h5", *SHORT]
     fresh, started = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}, monotonic()
     with subprocess.Popen(command, env=fresh, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        waits = [monotonic() - started for line in process.stderr if re.search("Starting .* islands", line)]
-    print(f"With no kernel compiled, the demo's search starts after {waits[0]:.0f} s by the clock")
+        next(line for line in process.stderr if " islands on " in line)
+        waited, used = monotonic() - started, psutil.Process(process.pid).cpu_times()
+        process.kill()
+    own, second = used.user + used.system, used.children_user + used.children_system
+    print(f"With nothing compiled, the demo's search starts after {waited:.0f} s: {own:.0f} and {second:.0f} s of CPU")
 
 
 def main() -> None:
