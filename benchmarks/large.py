@@ -102,9 +102,8 @@ def genotypes(folder: Path, scale: float) -> None:
 
 
 def classes(folder: Path, scale: float) -> None:
-    for rows, count in ((int(20_000 * scale), 100), (200_000, 1000)):
-        apart(write_frame, path := folder / "classes.parquet", rows, 10, count)
-        print(f"{count:,} classes in {rows:,} rows: run {run_cost(path)}")
+    apart(write_frame, path := folder / "classes.parquet", 200_000, 10, 1000)
+    print(f"1,000 classes in 200,000 rows, which are refused: run {run_cost(path)}")
 
 
 def epoch_seconds(count: int, size: int) -> float:
@@ -156,7 +155,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of the tables' longer sides")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if {"genotypes", "classes"} & set(args.parts or parts):  # the compiler's time and memory are not the table's
+        if "genotypes" in (args.parts or parts):  # the compiler's time and memory are not the table's
             cost(*ISLANDS, "run", "example:breast_cancer", "--out", Path(scratch, "demo.h5"), "--quiet", *SHORT)
         for name in args.parts or parts:
             parts[name](Path(scratch), args.scale)

@@ -1,6 +1,7 @@
 """Comparing candidates by their outputs on the inner held-out rows."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ def _smallest_good(rows: HeldOut, losses: list[list[Figure]], series: int) -> tu
 def compare(rows: HeldOut, outputs: np.ndarray, by_ranking: bool) -> Verdict:
     """`outputs` is (series, candidates, models, rows, outputs). Each series begins with the same baseline candidate."""
     flat = outputs.reshape(-1, *outputs.shape[3:])
-    keys = [own.tobytes() for own in flat]
+    keys = [sha256(np.ascontiguousarray(own).data).digest() for own in flat]
     distinct = {key: rows.calibrated(own) for key, own in dict(zip(keys, flat, strict=True)).items()}
     scaled = np.array([distinct[key] for key in keys]).reshape(outputs.shape)
     loss_of = rows.target.ranking_loss if by_ranking else rows.log_loss

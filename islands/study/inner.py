@@ -32,6 +32,7 @@ Once = Callable[[str, Plan[Piece]], Plan[Piece]]  # gives a plan's value, and ke
 SAVED_AS = "inner split "
 _ENOUGH_TESTED, _ENOUGH_OF_EACH = 1500, 100  # rows, and rows of each class; further splits would add little
 _MOST_OF_EACH = 3000  # held-out rows of a class in one split; or four times as many in all, for numbers and times
+_MOST_OUTPUTS = 4_000_000  # held-out rows times classes, which are kept for every candidate
 _ISLAND_SHARE, _MOST_EPOCHS = 1 / 4, 4  # a short search, which is about a tenth of a whole one
 _MOST_ENUMERATED = 256
 _TRIAL_ROWS = 4000  # for the quick models
@@ -73,15 +74,18 @@ def splits_of(study: Study, rows: np.ndarray, number: int) -> list[Split]:
     if study.cv or study.estimator:
         return every
     random, splits, tested = np.random.default_rng(seed), [], np.zeros(labels.max() + 1)
+    most = min(_MOST_OF_EACH, _MOST_OUTPUTS // len(tested) ** 2)
     for train, test in every[::-1]:
         test = random.permutation(test)
         if study.table.outcome is None:  # the calibration makes up for the classes' shares
-            test = np.concatenate([test[labels[test] == label][:_MOST_OF_EACH] for label in np.unique(labels[train])])
+            test = np.concatenate([test[labels[test] == label][:most] for label in np.unique(labels[train])])
         else:
             test = test[: 4 * _MOST_OF_EACH]
         splits += [(train, np.sort(test))] if len(test) else []
         tested += np.bincount(labels[test], minlength=len(tested))
         if tested.sum() >= _ENOUGH_TESTED and tested[np.unique(labels[rows])].min() >= _ENOUGH_OF_EACH:
+            break
+        if (tested.sum() + len(test)) * len(tested) > _MOST_OUTPUTS:
             break
     return splits
 
