@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 
+import numpy as np
+
 from islands.errors import InputError
 from islands.io.identifiers import find_identifiers
 from islands.io.reshaping import column_alone
-from islands.io.source import Source
+from islands.io.source import Source, dense
 from islands.io.spelling import categorise, listing
 
 LABEL_NAME = re.compile(r"class(es)?|labels?|targets?|outcome|diagnosis|y", re.IGNORECASE)
@@ -56,10 +58,16 @@ def _varies_as_a_number(source: Source, name: str) -> bool:
     return not column.text and not find_identifiers(column) and len(categorise(column.spelt(0))[1]) > 1
 
 
+def _numbers_in(source: Source, name: str) -> int:
+    """How many different ones a column of numbers has. They are counted far faster than they are spelt."""
+    numbers = dense(source.numbers[:, list(source.columns_named(name) - source.text)])
+    return len(np.unique(numbers[~np.isnan(numbers)]))
+
+
 def _candidates(source: Source, names: list[str]) -> dict[str, str]:
     """Those of `names` that could hold classes, each with a glimpse of them."""
-    levels = {name: categorise(source.cells(name))[1] for name in names}
     most = max(2, min(source.rows // 2, 50))
+    levels = {name: categorise(source.cells(name))[1] for name in names if _numbers_in(source, name) <= most}
     return {name: f"{name!r} ({listing(own, 3, False)})" for name, own in levels.items() if 2 <= len(own) <= most}
 
 
