@@ -103,7 +103,7 @@ def genotypes(folder: Path, scale: float) -> None:
 
 def classes(folder: Path, scale: float) -> None:
     apart(write_frame, path := folder / "classes.parquet", 200_000, 10, 1000)
-    print(f"1,000 classes in 200,000 rows, which are refused: run {run_cost(path)}")
+    print(f"1,000 classes in 200,000 rows, which are refused: inspect {cost(*ISLANDS, 'inspect', path)}")
 
 
 def epoch_seconds(count: int, size: int) -> float:
