@@ -128,7 +128,7 @@ class _IslandEstimator(BaseEstimator):
         job = job.model_copy(update={"data": data_for(estimator, job.data, y.dtype.names is not None)})
         table = table_from_memory(X, y, groups, job.data, weights)
         _warn(table.notes)
-        rows = kept_rows(table, y, weights)
+        rows = kept_rows(table, X, y, weights, job.data.weights)
         wrapped = None if estimator is None else wrap(estimator, scoring, X, y[rows], table)
         state = search(job, table, goal, wrapped, own_splits(self.cv, X, y, groups, table, rows), not self.verbose)
         run, self.notes_ = state.runs[0], state.study.table.notes
@@ -305,12 +305,16 @@ class IslandSurvival(_IslandModel):
         """(rows, times): the chance to be without the event at each time."""
         risks, calibration = self.predict(X), self._predictor.fitted.calibration
         assert isinstance(calibration, RiskCalibration)
-        return calibration.survival(risks, np.atleast_1d(np.asarray(times, float)))
+        if not np.all((times := np.atleast_1d(np.asarray(times, float))) >= 0):
+            raise InputError("The times must be 0 or more.")
+        return calibration.survival(risks, times)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Harrell's concordance."""
         check_row_order(X, sample_weight=sample_weight)
         check_consistent_length(X, y, sample_weight)
+        if not _is_survival(y) or len(y.dtype) != 2 or y.dtype[0].kind != "b":
+            raise InputError("y must be a structured array of two fields: True or False for the event, then the time.")
         events, times = (y[name] for name in y.dtype.names)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         return Survival.of(times.astype(float), events, weights).concordance(self.predict(X)).value

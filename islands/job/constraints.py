@@ -79,12 +79,12 @@ def constrain(table: Table, settings: Settings, together: Together) -> Constrain
     least, most = (size + len(covariates) for size in _sizes(select, len(include), usable))
     prices = _prices(table, settings, together, np.union1d(include, free))
     include, free = np.union1d(include, covariates), free.astype(np.int32)
-    if select.max_cost is None:
+    if settings.data.costs is None:
         return Constraints(least, most, include, free, prices, np.inf, include)
-    cheapest, cost = cheapest_subset(prices, include, free, least)
-    if cost > select.max_cost:
+    (cheapest, cost), max_cost = cheapest_subset(prices, include, free, least), select.max_cost
+    if max_cost is not None and cost > max_cost:
         raise InputError(
             f"select.max_cost is {select.max_cost:g}, but the cheapest allowed subset costs {cost:g}. "
             "Raise it, or ask for fewer features in select.size and select.include."
         )
-    return Constraints(least, most, include, free, prices, float(select.max_cost), cheapest)
+    return Constraints(least, most, include, free, prices, np.inf if max_cost is None else float(max_cost), cheapest)

@@ -26,8 +26,13 @@ def own_estimator(estimator: Any, scoring: Any, job: Settings) -> tuple[Any, Any
     return estimator, job.estimator.scoring if scoring is None else scoring
 
 
-def kept_rows(table: Table, y: np.ndarray, weights: Any) -> np.ndarray:
-    """The caller's rows that the table has. It lacks those of weight 0, and those of a class that was left out."""
+def kept_rows(table: Table, X: Any, y: np.ndarray, weights: Any, column: str | None) -> np.ndarray:
+    """The caller's rows that the table has. It lacks those of weight 0, and those of a class that was left out.
+
+    `column` names the weights, if they are in `X`.
+    """
+    if weights is None and column:
+        weights = pd.to_numeric(pd.DataFrame(X).iloc[:, match([column], table.names)[0]])
     rows = np.arange(len(y)) if weights is None else np.flatnonzero(np.broadcast_to(np.ravel(weights), len(y)))
     if len(rows) > len(table.labels) and table.outcome is None:
         return rows[np.array(match(spell_all(y[rows]), table.classes)) >= 0]

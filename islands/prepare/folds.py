@@ -6,6 +6,7 @@ from islands.errors import InputError
 from islands.io.table import Table
 
 Split = tuple[np.ndarray, np.ndarray]
+_MEMORIES_A_BLOCK = 8  # then a sum's variance from its blocks is short by a sixteenth at most
 _PLACED_GROUPS = 500  # more groups than this balance the folds by their number alone
 
 
@@ -38,6 +39,18 @@ def units(table: Table, rows: np.ndarray, blocks: int = 10) -> np.ndarray | None
         times = _numbered(np.bincount(groups, times) / np.bincount(groups))[groups] * len(rows) + groups
     block_of = _numbered(np.searchsorted(np.sort(times), times) * blocks // len(rows))
     return block_of if block_of.any() else groups
+
+
+def independent_blocks(table: Table, rows: np.ndarray, outcome: np.ndarray) -> int:
+    """How many blocks of time are each far longer than the memory of these rows' outcome, (rows, columns).
+
+    That memory is the sum of its autocorrelations, up to the first that is not positive.
+    """
+    series = (outcome - outcome.mean(axis=0))[np.argsort(table.order[rows], kind="stable")]  # type: ignore[index]
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(rows), axis=0)) ** 2, axis=0)[: len(rows)]
+    sums = np.sum(covariances * np.logical_and.accumulate(covariances > 0), axis=0)
+    memory = np.max(2 * sums / np.maximum(covariances[0], 1e-300) - 1)
+    return int(len(rows) / (_MEMORIES_A_BLOCK * max(memory, 1)))
 
 
 def separable(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

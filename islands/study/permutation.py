@@ -11,23 +11,21 @@ from islands.parallel.plans import Plan, Progress, call
 from islands.prepare.folds import Split, split
 from islands.study.assessment import Piece, guess_in
 from islands.study.run import held_out_guess
-from islands.study.study import Study
-from islands.targets.tasks import target_of
+from islands.study.study import Study, target_for
 
 
 def donors(table: Table, seed: int) -> np.ndarray:
     """For each row, the row whose outcome it takes.
 
-    Groups with one outcome each swap them whole, and other groups are shuffled within. Rows in time order are turned
+    Each group takes another's outcomes in a random order, as many as it needs. Rows in time order are turned
     like a ring, which keeps neighbours' outcomes together.
     """
     random, rows = np.random.default_rng(seed), len(table.labels)
     if table.groups is not None:
-        firsts, groups = np.unique(table.groups, return_index=True, return_inverse=True)[1:]
-        outcome = table.labels if table.outcome is None else table.outcome
-        if np.array_equal(outcome[firsts][groups], outcome):
-            return random.permutation(firsts)[groups]
-        return np.lexsort((random.random(rows), groups))[np.argsort(np.argsort(groups, kind="stable"))]
+        groups, sizes = np.unique(table.groups, return_inverse=True, return_counts=True)[1:]
+        by_group, starts = np.lexsort((random.random(rows), groups)), np.cumsum(sizes) - sizes
+        places, others = np.argsort(np.argsort(groups, kind="stable")) - starts[groups], random.permutation(len(sizes))
+        return by_group[starts[others[groups]] + places % sizes[others[groups]]]
     if table.order is None:
         return random.permutation(rows)
     by_time = np.argsort(table.order, kind="stable")
@@ -39,7 +37,7 @@ def _shuffled(study: Study, permutation: int) -> Study:
     rows = donors(table, derive(study.settings.seed, "permutation", permutation))
     moved = {name: own[rows] for name in ("labels", "outcome", "weights") if (own := getattr(table, name)) is not None}
     table = replace(table, **moved)
-    return replace(study, table=table, target=target_of(table, study.settings.select.metric != "accuracy"))
+    return replace(study, table=table, target=target_for(table, study.settings, bool(study.estimator)))
 
 
 def gain(study: Study, rows: Split, piece: Piece) -> float:

@@ -23,8 +23,7 @@ from islands.study.candidates import is_size_open
 from islands.study.permutation import run_shuffled
 from islands.study.run import run_fold
 from islands.study.state import StudyState
-from islands.study.study import Study
-from islands.targets.tasks import target_of
+from islands.study.study import Study, target_for
 
 if TYPE_CHECKING:
     from islands.models.estimator.wrapped import Wrapped
@@ -72,7 +71,7 @@ def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None
     """`wrapped` is an estimator that was given as an object, and not named by the job."""
     if settings.evaluate.permutations and not settings.evaluate.folds:
         raise InputError("evaluate.permutations tests the held-out estimate, so evaluate.folds cannot be 0.")
-    settings, target = suited(settings, table), target_of(table, settings.select.metric != "accuracy")
+    settings = suited(settings, table)
     if (section := settings.estimator).name and not wrapped:
         from islands.models.estimator.wrapped import Wrapped
 
@@ -80,6 +79,8 @@ def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None
     if not wrapped and (settings.model == "estimator" or section != EstimatorSettings()):
         raise InputError("The job sets up an estimator, but names none. Add estimator.class.")
     settings, together = _with_defaults(table, settings, bool(wrapped)), together_in(table, settings)
+    target = target_for(table, settings, bool(wrapped))
+    table = replace(table, notes=table.notes + target.notes)
     study = Study(table, target, settings, constrain(table, settings, together), together)
     return _with_estimator(study, wrapped) if wrapped else study
 

@@ -12,11 +12,17 @@ from islands.prepare.folds import Split
 from islands.search.space import Constraints
 from islands.settings import Settings
 from islands.targets.target import Target
+from islands.targets.tasks import target_of
 
 if TYPE_CHECKING:
     from islands.models.estimator.wrapped import Wrapped
 
 Goal = Literal["features", "model", "result"]  # how much is wanted of the run on all rows
+
+
+def target_for(table: Table, settings: Settings, has_estimator: bool) -> Target:
+    """The user's estimator is judged in the table's own units, in which it may predict numbers below 0."""
+    return target_of(table, settings.select.metric != "accuracy", may_log=not has_estimator)
 
 
 @dataclass(frozen=True)

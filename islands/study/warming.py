@@ -29,7 +29,8 @@ from islands.prepare.problem import Problem
 from islands.search.space import Constraints, unit_prices
 from islands.settings import BudgetSettings, DataSettings, IslandSettings, SelectSettings, Settings
 from islands.study.candidates import is_size_open
-from islands.study.preparation import prepare, search_parts
+from islands.study.preparation import prepare
+from islands.study.search_space import search_parts
 from islands.study.study import Study
 from islands.targets.classification import Classification
 

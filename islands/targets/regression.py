@@ -14,7 +14,8 @@ from islands.targets.target import Guess
 # Values are cut this many times the span of the middle 90% beyond that span: for normal ones at 2.5 standard deviations
 # in the search, so that no row decides the choice, and at 8 in the final model, so that only a wild one is touched.
 _SEARCH_REACH, _MODEL_REACH = 0.25, 2.0
-_WILD_WEIGHT = 1e-6  # in the search, of a few rows that lie even further out
+# In the search, so few rows beyond even that have next to no weight. More may have a rare cause, which folds can confirm.
+_MOST_WILD, _WILD_WEIGHT = 5, 1e-6
 _SKEWED = 2.5  # how many times as far as the 5% quantile the 95% one must lie from the median, for logs to be tried
 
 
@@ -26,7 +27,9 @@ class Scale(NamedTuple):
     spread: float
 
     def standard(self, numbers: np.ndarray) -> np.ndarray:
-        return ((np.log(np.maximum(numbers, 1e-300)) if self.is_log else numbers) - self.centre) / self.spread
+        return (
+            (np.log(np.maximum(numbers, 1e-300, dtype=float)) if self.is_log else numbers) - self.centre
+        ) / self.spread
 
     def numbers(self, standard: np.ndarray) -> np.ndarray:
         line = self.centre + self.spread * standard
@@ -73,16 +76,17 @@ class Regression(Numeric):
     scale: Scale
     middle: np.ndarray  # in standard units
     damping: np.ndarray  # (rows,), 1 or _WILD_WEIGHT; the row weights include it
+    may_log: bool = True
     reach: float = _SEARCH_REACH
 
     @classmethod
-    def of(cls, numbers: np.ndarray, row_weights: np.ndarray | None = None) -> Self:
+    def of(cls, numbers: np.ndarray, row_weights: np.ndarray | None = None, may_log: bool = True) -> Self:
         weights = np.ones(len(numbers)) if row_weights is None else row_weights / row_weights.mean()
-        is_log = _is_skewed(numbers)
+        is_log = may_log and _is_skewed(numbers)
         line = np.log(numbers) if is_log else numbers
         cut = _cut(line, middle := _middle(line), _SEARCH_REACH)
-        is_far = line != _cut(line, middle, _MODEL_REACH)  # many such rows are a pattern, and not wild
-        damping = np.where(is_far & (is_far.sum() ** 2 <= len(line)), _WILD_WEIGHT, 1)
+        is_far = line != _cut(line, middle, _MODEL_REACH)
+        damping = np.where(is_far & (is_far.sum() <= _MOST_WILD), _WILD_WEIGHT, 1)
         weights = weights * damping
         centre, unit = float(np.average(cut, weights=weights)), float(np.ptp(cut)) or 1.0
         spread = unit * (float(np.average(((cut - centre) / unit) ** 2, weights=weights)) ** 0.5 or 1.0)
@@ -93,13 +97,19 @@ class Regression(Numeric):
             Scale(is_log, centre, spread),
             (middle - centre) / spread,
             damping,
+            may_log,
         )
+
+    @property
+    def notes(self) -> list[str]:
+        wild = ", ".join(f"{number:.6g}" for number in np.sort(self.outcome[self.damping < 1]))
+        return [f"These outcomes lie far from all others, and play no part in choosing features: {wild}."] * bool(wild)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(super().__getitem__(rows), damping=self.damping[rows])
 
     def for_training(self, rows: np.ndarray) -> Self:
-        return self.of(self.outcome[rows], self.row_weights[rows] / self.damping[rows])
+        return self.of(self.outcome[rows], self.row_weights[rows] / self.damping[rows], self.may_log)
 
     def weighted_like(self, training: Self) -> Self:
         return replace(self, scale=training.scale, middle=training.middle, reach=training.reach)

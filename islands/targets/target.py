@@ -58,6 +58,11 @@ class Target(ABC):
         """How many rows of equal weight would tell as much as these (Kish)."""
         return float(self.row_weights.sum() ** 2 / (self.row_weights @ self.row_weights))
 
+    @property
+    def notes(self) -> list[str]:
+        """What a user should know about how it is treated."""
+        return []
+
     # Rows and their weights
 
     @abstractmethod

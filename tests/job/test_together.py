@@ -54,6 +54,12 @@ def test_a_result_names_the_feature_and_predicts_from_its_columns(table, tmp_pat
     assert run(table, target="y", settings=JOB, out=out, resume=True, quiet=True).selected == result.selected
 
 
+def test_the_classes_means_are_drawn_for_its_columns(table, tmp_path):
+    settings = JOB | {"select.size": 1, "evaluate.folds": 0}
+    result = run(table.assign(y=table["y"] > 0), target="y", settings=settings, out=tmp_path / "result.h5", quiet=True)
+    assert [label.get_text() for label in result.plot("heatmap").axes[0].get_yticklabels()] == SENSOR
+
+
 def test_a_column_includes_its_feature_whose_price_is_their_sum(table, tmp_path):
     pd.DataFrame({"feature": table.columns[:-1], "cost": 2}).to_csv(costs := tmp_path / "costs.csv", index=False)
     settings = JOB | {"data.costs": costs, "select.include": "n0", "select.max_cost": 10, "evaluate.folds": 0}

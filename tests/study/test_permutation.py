@@ -15,15 +15,15 @@ def donors(labels, **fields):
     return [permutation.donors(replace(table_of(np.zeros((36, 1)), labels), **fields), seed) for seed in range(20)]
 
 
-def test_groups_of_one_outcome_swap_it_whole():
-    for rows in donors(GROUPS % 2, groups=GROUPS):
+def test_groups_swap_their_outcomes_whole():
+    for rows in donors(np.arange(36) % 2, groups=GROUPS):
         pairs = set(zip(GROUPS, GROUPS[rows], strict=True))
         assert len(pairs) == len({donor for _, donor in pairs}) == 12 and any(own != donor for own, donor in pairs)
 
 
-def test_mixed_groups_are_shuffled_within():
-    for rows in donors(np.arange(36) % 2, groups=GROUPS):
-        assert sorted(rows) == list(range(36)) != list(rows) and (GROUPS[rows] == GROUPS).all()
+def test_groups_of_one_size_lose_no_outcome():
+    for rows in donors(np.arange(36) % 2, groups=np.arange(36) % 9):
+        assert sorted(rows) == list(range(36))
 
 
 def test_neighbours_in_time_stay_neighbours():

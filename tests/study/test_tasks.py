@@ -63,7 +63,7 @@ def test_intervals_hold_on_new_rows_and_wild_values_decide_nothing(task):
     y[np.argsort(x.x9[:500])[-4:]] = 1e7
     model = IslandRegressor(settings=QUICK).fit(x[:500], y[:500])
     low, high = model.predict_interval(x[500:]).T
-    assert chosen(model) == ["x0", "x1"]
+    assert chosen(model) == ["x0", "x1"] and "play no part in choosing features: 1e+07, 1e+07" in model.notes_[-1]
     assert np.mean((low <= y[500:]) & (y[500:] <= high)) == pytest.approx(0.9, abs=0.03)
 
 
@@ -136,3 +136,18 @@ def test_ranks_and_stops_change_nothing(task, tmp_path):
     options = {"settings": keys | {"budget.time": 1e-9}, "out": tmp_path / "stopped.h5", "resume": True, "quiet": True}
     starts = next(count for count in range(1, 99) if run(path, **options).status == "finished")
     assert starts > 10 and differences(tmp_path / "stopped.h5", tmp_path / "ranks.h5") == []
+
+
+def test_a_rare_cause_of_far_values_is_found():
+    x, random = columns(200)
+    x["mutation"] = 1.0 * (np.arange(200) < 12)
+    model = IslandSelector(settings=QUICK).fit(x, x.x0 + 30 * x.mutation + random.normal(size=200))
+    assert chosen(model) == ["x0", "mutation"] and model.notes_ == []
+
+
+def test_with_a_time_order_real_features_are_discovered_and_drifting_ones_are_not():
+    x, random = columns(400, 60)
+    x = x.cumsum().assign(real=random.normal(size=400), day=np.arange(400))
+    selector = IslandSelector(settings=QUICK | {"data.order": "day", "select.fdr": 0.1})
+    assert chosen(selector.fit(x, x.real + random.normal(size=400))) == ["real"]
+    assert selector.fit(x, random.normal(size=400).cumsum()).q_values_.min() > 0.1

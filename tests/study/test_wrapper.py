@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
+from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, RidgeClassifier, RidgeCV
 from sklearn.metrics import make_scorer, recall_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, ShuffleSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -19,6 +20,9 @@ from threadpoolctl import threadpool_info
 
 from islands import IslandClassifier, IslandRegressor, IslandSelector, IslandSurvival
 from islands.errors import DataWarning, InputError
+from islands.io.build import table_from_memory
+from islands.job.schema import make_job
+from islands.study.plan import new_study
 
 QUICK = {"islands.count": 4, "islands.kinds": "elm", "budget.epochs": 2, "budget.effort": 0.3, "select.max_size": 4}
 
@@ -223,3 +227,35 @@ def test_mistakes_are_named(options, message):
     x, signal = planted(columns=4)
     with pytest.raises(InputError, match=message):
         IslandSelector(2, **{"settings": QUICK} | options).fit(x, signal > 0, 1 + np.arange(240) % 2)
+
+
+@pytest.fixture
+def skewed():
+    x = pd.DataFrame((random := np.random.default_rng(0)).normal(size=(200, 6))).add_prefix("x")
+    return x, np.exp(0.8 * x.x0 + 0.7 * x.x1 + 0.3 * random.normal(size=200))
+
+
+def test_a_line_through_a_skewed_target_is_judged_in_its_own_units(skewed):
+    selector = IslandSelector(2, estimator=LinearRegression(), settings=QUICK).fit(*skewed)
+    assert selector.get_feature_names_out().tolist() == ["x0", "x1"]
+
+
+def test_prices_without_a_budget_and_weights_of_zero_in_a_column(skewed, tmp_path):
+    (x, y), costs = skewed, tmp_path / "costs.csv"
+    pd.DataFrame({"feature": x.columns, "cost": range(1, 7)}).to_csv(costs, index=False)
+    settings = QUICK | {"data.costs": costs, "data.weights": "w", "data.covariates": "x5"}
+    selector = IslandSelector(estimator=LinearRegression(), cv=KFold(3), settings=settings)
+    assert selector.fit(x.assign(w=np.arange(200) % 9), y).get_feature_names_out().tolist() == ["x0", "x1", "x5"]
+
+
+def test_a_clusterer_is_refused(skewed):
+    with pytest.raises(InputError, match="KMeans cannot do regression"):
+        IslandSelector(estimator=KMeans(), settings=QUICK).fit(*skewed)
+
+
+@pytest.mark.parametrize("positive", ["ill", "well"])
+def test_a_jobs_class_weights_go_by_the_tables_own_names(skewed, positive):
+    params = {"class_weight": {"ill": 5, "Well": 1}}
+    job = make_job({"data.positive": positive, "estimator": {"class": "sklearn.svm.SVC", "params": params}})
+    study = new_study(table_from_memory(skewed[0], np.where(skewed[1] > 1, "ill", "well"), None, job.data), job)
+    assert study.wrapped.estimator.class_weight == {int(positive == "ill"): 5, int(positive == "well"): 1}

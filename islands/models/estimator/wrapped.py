@@ -13,8 +13,10 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC, LinearSVR
+from sklearn.utils import get_tags
 
 from islands.errors import InputError, suggest
+from islands.io.spelling import listing, match
 from islands.io.table import Table, stored
 from islands.models.estimator.inputs import Form, as_given, inputs
 from islands.models.estimator.model import outputs, running
@@ -50,6 +52,15 @@ def _repeatable(estimator: Any, seed: int) -> Any:
         if type(part).__name__.startswith("LGBM") and not part.get_params().keys() & {"verbose", "verbosity"}:
             part.set_params(verbose=-1)
     return estimator.set_params(**changes)
+
+
+def _renumber_class_weights(estimator: Any, classes: list[str], labels: np.ndarray) -> None:
+    """A job names the classes as its table does, and the estimator sees their numbers."""
+    for key, weights in estimator.get_params().items():
+        if key.rpartition("__")[2] == "class_weight" and isinstance(weights, dict):
+            if min(places := match(map(str, weights), classes), default=0) < 0:
+                raise InputError(f"{key} names a class that the table lacks. Its classes are {listing(classes)}.")
+            estimator.set_params(**{key: dict(zip(labels[places].tolist(), weights.values(), strict=True))})
 
 
 def _uses_shared_generator(estimator: Any) -> bool:
@@ -114,16 +125,22 @@ class Wrapped:
         """For subsets of at least `least` of these features."""
         if isinstance(self.estimator, type) or not all(hasattr(self.estimator, own) for own in ("fit", "get_params")):
             raise InputError(f"{self.estimator!r:.80} is no estimator. Give one such as RandomForestClassifier().")
-        if not hasattr(self.estimator, "predict") or is_classifier(self.estimator) != (table.outcome is None):
+        is_unsupervised = get_tags(self.estimator).estimator_type not in ("classifier", "regressor", None)
+        if (
+            is_unsupervised
+            or not hasattr(self.estimator, "predict")
+            or is_classifier(self.estimator) != (table.outcome is None)
+        ):
             raise InputError(f"{self.name} cannot do {table.task}. Choose another estimator, or set data.task.")
         if table.weights is not None and not _keyword(self.estimator, "sample_weight"):
             raise InputError(f"{self.name} takes no sample_weight. Choose another estimator, or go without weights.")
-        count, labels = len(table.classes), self.labels
+        count, labels, estimator = len(table.classes), self.labels, _repeatable(self.estimator, settings.seed)
         if labels is None:  # scorers take 1 for the positive class
             labels = np.arange(count)[:: -1 if count == 2 and table.positive == 0 else 1]
+            _renumber_class_weights(estimator, table.classes, labels)
         ready = replace(
             self,
-            estimator=_repeatable(self.estimator, settings.seed),
+            estimator=estimator,
             scoring=_scorer(self.scoring),
             labels=labels,
             data=settings.data,

@@ -1,1 +1,1 @@
-"""A logistic model that can be printed as an equation."""
+"""The linear model of each task, which can be printed as an equation."""

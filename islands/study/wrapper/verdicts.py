@@ -28,7 +28,7 @@ def tested(study: Study, fold: Fold, split: Split, subset: Subset) -> tuple[np.n
     outputs, score = study.wrapped.test(study.table, *split, study.together.columns(subset))
     if study.wrapped.scoring:
         return outputs, -score
-    return outputs, study.target[split[1]].weighted_like(fold.problem.target).loss(plain_guess(outputs))
+    return outputs, study.target.for_training(split[1]).weighted_like(fold.problem.target).loss(plain_guess(outputs))
 
 
 def _loss(study: Study, fold: Fold, split: Split, subset: Subset) -> float:
