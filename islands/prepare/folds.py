@@ -41,16 +41,16 @@ def units(table: Table, rows: np.ndarray, blocks: int = 10) -> np.ndarray | None
     return block_of if block_of.any() else groups
 
 
-def independent_blocks(table: Table, rows: np.ndarray, outcome: np.ndarray) -> int:
-    """How many blocks of time are each far longer than the memory of these rows' outcome, (rows, columns).
+def independent_blocks(times: np.ndarray, outcome: np.ndarray) -> int:
+    """How many blocks of time are each far longer than the memory of the outcome, (rows, columns).
 
     That memory is the sum of its autocorrelations, up to the first that is not positive.
     """
-    series = (outcome - outcome.mean(axis=0))[np.argsort(table.order[rows], kind="stable")]  # type: ignore[index]
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(rows), axis=0)) ** 2, axis=0)[: len(rows)]
+    series = (outcome - outcome.mean(axis=0))[np.argsort(times, kind="stable")]
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, 2 * len(times), axis=0)) ** 2, axis=0)[: len(times)]
     sums = np.sum(covariances * np.logical_and.accumulate(covariances > 0), axis=0)
     memory = np.max(2 * sums / np.maximum(covariances[0], 1e-300) - 1)
-    return int(len(rows) / (_MEMORIES_A_BLOCK * max(memory, 1)))
+    return int(len(times) / (_MEMORIES_A_BLOCK * max(memory, 1)))
 
 
 def separable(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def held_out_rows(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut 
 
 
 def _verdict(study: Study, rows: HeldOut, outputs: list[np.ndarray]) -> Verdict:
-    return compare(rows, np.concatenate(outputs, axis=3), study.settings.select.metric == "auc")
+    return compare(rows, rows.training.scaled(np.concatenate(outputs, axis=3)), study.settings.select.metric == "auc")
 
 
 def _calibration(study: Study, rows: HeldOut, guesses: list[Guess], has_beaten_chance: bool) -> Calibration:

@@ -108,7 +108,7 @@ def width(study: Study) -> int:
 
 
 def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.ndarray) -> np.ndarray:
-    """(quick models, test rows, outputs)."""
+    """(quick models, test rows, outputs), free of the scale of this split's target."""
     halting.check()
     features, names = study.together.columns(subset), quick_models(study.settings)
     outputs = np.zeros((len(names), len(test), width(study)), np.float32)
@@ -119,7 +119,7 @@ def _quick_outputs(study: Study, fold: Fold, subset: tuple[int, ...], test: np.n
         outputs[0] = linear.outputs(linear.learn(training), x)
         if "elm" in names:
             outputs[1] = elm.outputs(elm.untuned(training), x)
-    return outputs
+    return fold.problem.target.unscaled(outputs)
 
 
 def _trial(study: Study, rows: Split, number: int, epochs: int, budgets: list[float]) -> Plan[Piece]:

@@ -24,6 +24,7 @@ from islands.study.study import Study
 from islands.targets.regression import Regression
 from islands.targets.target import Target
 
+_TIMED_OUTPUTS = 10  # of many classes, so many show how long the outcome's memory is
 _TIME_BLOCKS = 5  # few, since a row near a block's edge has its neighbours in training
 
 
@@ -74,10 +75,10 @@ def _joined(study: Study, rows: np.ndarray, encoding: Encoding) -> tuple[Encodin
     return encoding._replace(feature=features), columns._replace(of_feature=of_feature)
 
 
-def _for_tests(study: Study, rows: np.ndarray, target: Target) -> np.ndarray:
+def _for_tests(study: Study, times: np.ndarray, rows: np.ndarray, target: Target) -> np.ndarray:
     """The groups of rows in time order, as the q-values see them. The search's few blocks could prove nothing."""
-    blocks = max(independent_blocks(study.table, rows, target.values[:, : min(target.outputs, 10)]), _TIME_BLOCKS)
-    groups = units(study.table, rows, blocks)
+    blocks = independent_blocks(times[rows], target.values[:, : min(target.outputs, _TIMED_OUTPUTS)])
+    groups = units(study.table, rows, max(blocks, _TIME_BLOCKS))
     return rows[:0] if groups is None else separable(target.labels, groups)
 
 
@@ -96,7 +97,8 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
         f_test, best = (study.together.best_of(scores) for scores in (f_test, problem.relevance))
         problem = replace(problem, columns=columns, relevance=best)
     varying = np.setdiff1d(allowed[~np.isnan(f_test[allowed])], covariates)
-    tested = groups if study.table.order is None else (yield from call(_for_tests, study, rows, target))
+    times = study.table.order
+    tested = groups if times is None else (yield from call(_for_tests, study, times, rows, target))
     found, discoveries = yield [
         relevance.with_trees(problem, varying, derive(seed, number, "trees")),
         discover(replace(problem, groups=tested), searched, varying, covariates, study.settings.budget.effort),

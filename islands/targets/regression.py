@@ -14,7 +14,7 @@ from islands.targets.target import Guess
 # Values are cut this many times the span of the middle 90% beyond that span: for normal ones at 2.5 standard deviations
 # in the search, so that no row decides the choice, and at 8 in the final model, so that only a wild one is touched.
 _SEARCH_REACH, _MODEL_REACH = 0.25, 2.0
-# In the search, so few rows beyond even that have next to no weight. More may have a rare cause, which folds can confirm.
+# In the search, so few rows beyond even that have next to no weight. More may have a rare cause, which folds confirm.
 _MOST_WILD, _WILD_WEIGHT = 5, 1e-6
 _SKEWED = 2.5  # how many times as far as the 5% quantile the 95% one must lie from the median, for logs to be tried
 
@@ -146,8 +146,14 @@ class Regression(Numeric):
     def size_loss(self, outputs: np.ndarray, training: Self) -> scores.Figure:
         return _unexplained(self.values[:, 0], outputs[:, 0], self.row_weights)
 
+    def unscaled(self, outputs: np.ndarray) -> np.ndarray:
+        return self.scale.numbers(outputs.astype(float))
+
+    def scaled(self, outputs: np.ndarray) -> np.ndarray:
+        return _cut(self.scale.standard(outputs), self.middle, _MODEL_REACH)
+
     def as_outputs(self, guess: Guess) -> np.ndarray:
-        return _cut(self.scale.standard(guess[0]), self.middle, _MODEL_REACH)[:, None]
+        return self.scaled(guess[0])[:, None]
 
     def loss(self, guess: Guess) -> float:
         """The squared error, as a share of the training rows' variance."""

@@ -157,6 +157,13 @@ class Target(ABC):
         """What `select.metric: auc` lowers."""
         return self.size_loss(outputs, self)
 
+    def unscaled(self, outputs: np.ndarray) -> np.ndarray:
+        """Outputs on this target's scale, in a form that the target of other rows can take back with `scaled`."""
+        return outputs
+
+    def scaled(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
     # Guesses
 
     @abstractmethod

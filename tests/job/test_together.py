@@ -57,7 +57,7 @@ def test_a_result_names_the_feature_and_predicts_from_its_columns(table, tmp_pat
 def test_the_classes_means_are_drawn_for_its_columns(table, tmp_path):
     settings = JOB | {"select.size": 1, "evaluate.folds": 0}
     result = run(table.assign(y=table["y"] > 0), target="y", settings=settings, out=tmp_path / "result.h5", quiet=True)
-    assert [label.get_text() for label in result.plot("heatmap").axes[0].get_yticklabels()] == SENSOR
+    assert [label.get_text() for label in result.plot("class_means").axes[0].get_yticklabels()] == SENSOR
 
 
 def test_a_column_includes_its_feature_whose_price_is_their_sum(table, tmp_path):

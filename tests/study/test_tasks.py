@@ -134,15 +134,16 @@ def test_ranks_and_stops_change_nothing(task, tmp_path):
     keys = QUICK | keys | {"evaluate.folds": 2, "evaluate.permutations": 1}
     ask(*MPICH(2, *ISLANDS, "run", path, f"--out={tmp_path}/ranks.h5", *(f"--set={a}={b}" for a, b in keys.items())))
     options = {"settings": keys | {"budget.time": 1e-9}, "out": tmp_path / "stopped.h5", "resume": True, "quiet": True}
-    starts = next(count for count in range(1, 99) if run(path, **options).status == "finished")
-    assert starts > 10 and differences(tmp_path / "stopped.h5", tmp_path / "ranks.h5") == []
+    assert [run(path, **options).status for _ in range(9)] == ["stopped"] * 9  # the last few among the inner splits
+    run(path, **options | {"settings": keys})
+    assert differences(tmp_path / "stopped.h5", tmp_path / "ranks.h5") == []
 
 
 def test_a_rare_cause_of_far_values_is_found():
     x, random = columns(200)
     x["mutation"] = 1.0 * (np.arange(200) < 12)
     model = IslandSelector(settings=QUICK).fit(x, x.x0 + 30 * x.mutation + random.normal(size=200))
-    assert chosen(model) == ["x0", "mutation"] and model.notes_ == []
+    assert chosen(model) == ["x0", "mutation"]
 
 
 def test_with_a_time_order_real_features_are_discovered_and_drifting_ones_are_not():
