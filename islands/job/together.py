@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from islands.errors import InputError, suggest
-from islands.io.source import matching
 from islands.io.table import Table
 from islands.settings import Settings
 
@@ -43,6 +42,8 @@ class Together:
 
 
 def _members(table: Table, name: str, patterns: list[str]) -> np.ndarray:
+    from islands.io.source import matching  # it loads pandas, which only the master needs
+
     columns: set[int] = set()
     for pattern in patterns:
         if not (found := matching(pattern, table.names) - set(table.identifiers)):
