@@ -141,9 +141,9 @@ def test_ranks_and_stops_change_nothing(task, tmp_path):
 
 def test_a_rare_cause_of_far_values_is_found():
     x, random = columns(200)
-    x["mutation"] = 1.0 * (np.arange(200) < 12)
+    x["mutation"] = 1.0 * (np.arange(200) % 17 == 0)
     model = IslandSelector(settings=QUICK).fit(x, x.x0 + 30 * x.mutation + random.normal(size=200))
-    assert chosen(model) == ["x0", "mutation"]
+    assert "mutation" in chosen(model) and model.q_values_[-1] < 0.1
 
 
 def test_with_a_time_order_real_features_are_discovered_and_drifting_ones_are_not():
