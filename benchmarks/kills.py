@@ -48,7 +48,7 @@ def kill(launcher: subprocess.Popen, victim: str, chance: random.Random) -> bool
         mapped = {Path(area.path) for rank in ranks.values() for area in rank.memory_maps()}
         workers = [process for rank, process in ranks.items() if rank]
         {"master": ranks[0], "worker": chance.choice(workers), "launcher": launcher}[victim].kill()
-    except (psutil.Error, LookupError):
+    except psutil.Error, LookupError:
         return False
     wait_until(lambda: all(map(is_gone, ranks.values())))
     for path in mapped:

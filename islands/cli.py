@@ -34,7 +34,7 @@ def _tell(stream: TextIO, *lines: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _job(args: argparse.Namespace, source: str) -> "Settings":
+def _job(args: argparse.Namespace, source: str) -> Settings:
     from islands.job.schema import make_job, parse_assignment
 
     flags = {"data.target": args.target, "data.labels": args.labels, "seed": getattr(args, "seed", None)}
@@ -50,7 +50,7 @@ def _run(args: argparse.Namespace) -> int:
 
     from islands.parallel.launch import lead
 
-    def master(executor: "Executor") -> int:
+    def master(executor: Executor) -> int:
         job = _job(args, args.source)
         from islands.driver import conduct
         from islands.results.summary import as_text

@@ -49,7 +49,7 @@ def _counted(job: Settings, earlier: file.Tree) -> Settings:
     return job.model_copy(update={"islands": job.islands.model_copy(update={"count": count})})
 
 
-def _open(job: Settings, table: Table, earlier: file.Tree, wrapped: "Wrapped | None" = None) -> StudyState:
+def _open(job: Settings, table: Table, earlier: file.Tree, wrapped: Wrapped | None = None) -> StudyState:
     """A new study, or the one in `earlier`."""
     study = new_study(table, job, wrapped)
     splits = splits_of(study)
@@ -102,7 +102,7 @@ def _drive(state: StudyState, executor: Executor, display: Display, tick: Callab
 
 
 def search(
-    job: Settings, table: Table, goal: Goal, wrapped: "Wrapped | None", cv: list[Split] | None, quiet: bool
+    job: Settings, table: Table, goal: Goal, wrapped: Wrapped | None, cv: list[Split] | None, quiet: bool
 ) -> StudyState:
     """The run on all rows alone, in this process and with no file."""
     job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0, "permutations": 0})})

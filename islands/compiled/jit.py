@@ -52,7 +52,7 @@ class _Cache(FunctionCache):
         try:
             if found := super().load_overload(*key):
                 return found
-        except (AttributeError, ImportError):  # numba reads an old index, which may name types that have since moved
+        except AttributeError, ImportError:  # numba reads an old index, which may name types that have since moved
             self.flush()
         from filelock import FileLock
 

@@ -48,12 +48,12 @@ class Grid:
     def width(self) -> int:
         return len(self.fields)
 
-    def rows(self, which: slice | np.ndarray) -> "Grid":
+    def rows(self, which: slice | np.ndarray) -> Grid:
         """`which` is a slice, a mask or ascending numbers, here and in `columns`."""
         which, parts = as_slice(which), ("values", "kinds", "lines", "lengths", "starts", "steps")
         return replace(self, **{part: getattr(self, part)[which] for part in parts})
 
-    def columns(self, which: slice | np.ndarray) -> "Grid":
+    def columns(self, which: slice | np.ndarray) -> Grid:
         which = as_slice(which)
         return replace(self, values=self.values[:, which], kinds=self.kinds[:, which], fields=self.fields[which])
 

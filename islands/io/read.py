@@ -43,7 +43,7 @@ def table_in_source(source: Source, settings: DataSettings) -> Table:
     aliases = []
     if settings.annotation:
         symbols = symbols_for(source.names, Path(settings.annotation), settings.encoding)
-        aliases = [symbols, list(map(annotated, source.names, symbols))]
+        aliases = [symbols, list(map(annotated, source.names, symbols, strict=True))]
         source.notes.append(f"The annotation has symbols for {sum(map(bool, symbols)):,} of {len(symbols):,} columns.")
     barred = roles.barred(source, labels.target, selected(settings.drop, "data.drop", source, *aliases))
     table = build_table(source, labels, None, weights, settings, barred)

@@ -35,7 +35,7 @@ class Reading:
         """Dates, times of day and durations."""
         return {column for column, kind in self.kinds.items() if kind in UNITS}
 
-    def of(self, columns: np.ndarray) -> "Reading":
+    def of(self, columns: np.ndarray) -> Reading:
         """For a table that has only these columns."""
         kinds, units = (
             {place: words[int(columns[place])] for place in np.flatnonzero(np.isin(columns, list(words))).tolist()}
@@ -51,7 +51,7 @@ class Reading:
         return {"kinds": kinds} | texts | {name: value for name, value in optional.items() if value is not None}
 
     @classmethod
-    def restored(cls, stored: dict[str, Any]) -> "Reading":
+    def restored(cls, stored: dict[str, Any]) -> Reading:
         kinds, units = ({int(at): word for at, word in stored.get(name, {}).items()} for name in ("kinds", "units"))
         missing, ranked = (list(stored.get(name, [])) for name in ("missing", "ranked"))
         return cls(kinds, stored.get("bounds"), missing, ranked, stored.get("transform"), units)

@@ -1,16 +1,14 @@
 """A labelled table, as every reader delivers it."""
 
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from islands.io.reading import Reading
 
-Matrix: TypeAlias = np.ndarray | sparse.csc_array  # of floats; or dense, of whole numbers or of GENOTYPES
+type Matrix = np.ndarray | sparse.csc_array  # of floats; or dense, of whole numbers or of GENOTYPES
 GENOTYPES = np.float16  # the smallest type that can hold NaN. A matrix of it holds nothing else but 0, 1 and 2
-M = TypeVar("M", np.ndarray, sparse.csc_array)
 
 
 @dataclass(frozen=True)
@@ -36,19 +34,19 @@ class Table:
     weights: np.ndarray | None = None  # (rows,), all above 0
     covariates: list[int] = field(default_factory=list)  # the features that are in every model, ascending
 
-    def without(self, name: str | None) -> "Table":
+    def without(self, name: str | None) -> Table:
         """The table with this feature among its identifiers, if it is no covariate and others are left to choose."""
         barred = {*self.identifiers, *([self.names.index(name)] if name in self.names else [])} - {*self.covariates}
         has_others = len(barred) + len(self.covariates) < len(self.names)
         return replace(self, identifiers=sorted(barred)) if has_others else self
 
-    def of_features(self, features: range | np.ndarray) -> "Table":
+    def of_features(self, features: range | np.ndarray) -> Table:
         """Enough of it to encode them. A range of a dense table is not copied."""
         cut = slice(features.start, features.stop) if isinstance(features, range) else features
         levels = {place: self.levels[feature] for place, feature in enumerate(features) if feature in self.levels}
         return replace(self, values=self.values[:, cut], names=[self.names[at] for at in features], levels=levels)
 
-    def of_rows(self, rows: np.ndarray) -> "Table":
+    def of_rows(self, rows: np.ndarray) -> Table:
         """The table of these rows, with its groups and times numbered anew."""
 
         def ranks(numbers: np.ndarray | None) -> np.ndarray | None:
@@ -70,7 +68,7 @@ def unless_equal(weights: np.ndarray) -> np.ndarray | None:
     return weights if (weights != weights[:1]).any() else None
 
 
-def as_floats(matrix: M) -> M:
+def as_floats[M: (np.ndarray, sparse.csc_array)](matrix: M) -> M:
     """In single or double precision, for arithmetic and for cells that may go missing."""
     return matrix.astype(np.float32 if matrix.dtype in (GENOTYPES, np.float32) else np.float64, copy=False)
 

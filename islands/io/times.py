@@ -102,7 +102,7 @@ def _day(word: str, day_first: bool) -> float:
             day = date(int(parts[2]), int(parts[1]), 1)
         else:
             day = _with_month_name(word)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return nan
     return day.toordinal() - _EPOCH.toordinal()
 

@@ -22,7 +22,7 @@ def weights_in(source: Source, settings: DataSettings) -> np.ndarray | None:
 def weights_of(given: Any) -> np.ndarray:
     try:
         weights = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("The weights must be numbers, one for each row.") from None
     if weights.ndim != 1:
         raise InputError(f"The weights must be one number for each row, but their shape is {weights.shape}.")

@@ -30,7 +30,7 @@ def _defines_estimator(module: str, name: str) -> bool:
     """Whether its source derives a class of this name from one of the libraries' classes."""
     try:
         nodes = list(ast.walk(ast.parse(_source_of(module))))
-    except (SyntaxError, ValueError, OSError):
+    except SyntaxError, ValueError, OSError:
         return False
     imported = {
         (alias.asname or alias.name).partition(".")[0]

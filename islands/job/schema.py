@@ -113,7 +113,7 @@ def _parse(text: str | bytes, source: str) -> Any:
         has_odd_spaces = mark and {"\t", "\N{NO-BREAK SPACE}"} & set(mark.buffer or "")
         advice = " It has tabs or no-break spaces, which YAML does not take for spaces." if has_odd_spaces else ""
         raise InputError(f"{source}{line} is not valid YAML: {error.problem}.{advice}") from None
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         raise InputError(f"{source} is not YAML text. Save it as UTF-8.") from None
 
 

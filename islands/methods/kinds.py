@@ -36,7 +36,7 @@ def referees() -> dict[str, str]:
     return {kind.referee: name for name, kind in KINDS.items() if kind.referee}
 
 
-def method(kind: str) -> "Method":
+def method(kind: str) -> Method:
     return _resolved(KINDS[kind].method)
 
 
@@ -45,6 +45,6 @@ def refereeing(settings: Settings) -> str:
     return referees()[settings.referee]
 
 
-def in_use(settings: Settings) -> dict[str, "Method"]:
+def in_use(settings: Settings) -> dict[str, Method]:
     """The kinds of the job's islands and of its referee."""
     return {kind: method(kind) for kind in (*settings.islands.dealt, refereeing(settings))}

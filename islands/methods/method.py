@@ -43,7 +43,7 @@ class Method:
     takes_weights: bool = False  # of rows
     screen: Callable[[Problem, Settings, np.ndarray], np.ndarray] = lambda problem, settings, free: free[:0]
     price: Callable[[Space, Settings], Space] = lambda space, settings: space
-    prepare: Callable[[Search, "Table", np.ndarray], State] = lambda search, table, rows: {}
+    prepare: Callable[[Search, Table, np.ndarray], State] = lambda search, table, rows: {}
     coordinate: Coordinate | None = None
     findings: Callable[[Search, list[State], list[Point]], Findings] = lambda search, states, front: {}
     rehearse: Callable[[Search], object] = lambda search: None

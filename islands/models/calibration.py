@@ -25,7 +25,7 @@ class Calibration(ABC):
     def line(self, outputs: np.ndarray) -> np.ndarray:
         return self.slope * outputs + self.offsets
 
-    def after(self, first: "Calibration") -> Self:
+    def after(self, first: Calibration) -> Self:
         """For a model's own outputs, if this was learnt from the guesses that `first` made of such."""
         return replace(self, slope=self.slope * first.slope, offsets=self.line(first.offsets))
 

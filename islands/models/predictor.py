@@ -27,7 +27,7 @@ class Predictor:
     profile: Profile | None = None  # only the model on all rows has one
 
     @classmethod
-    def on(cls, table: "Table", subset: tuple[int, ...], encoding: Encoding, fitted: Fitted) -> Self:
+    def on(cls, table: Table, subset: tuple[int, ...], encoding: Encoding, fitted: Fitted) -> Self:
         levels = {place: table.levels[feature] for place, feature in enumerate(subset) if feature in table.levels}
         names = [table.names[feature] for feature in subset]
         return cls(names, levels, encoding, fitted, table.reading.of(np.array(subset, int)))

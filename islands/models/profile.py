@@ -22,7 +22,7 @@ class Profile(NamedTuple):
     variances: np.ndarray | None  # (columns + 1, classes), the last of the contrast; format 1 has none
 
     @classmethod
-    def of(cls, x: np.ndarray, labels: np.ndarray, classes: int) -> "Profile":
+    def of(cls, x: np.ndarray, labels: np.ndarray, classes: int) -> Profile:
         members = [np.flatnonzero(labels == label) for label in range(classes)]
         parts = [x[rows if len(rows) else slice(None)].astype(float) for rows in members]
         means = np.column_stack([part.mean(axis=0) for part in parts])

@@ -24,7 +24,7 @@ class Training(Shared):
     text: tuple[int, ...] = ()  # the places of the text features
     payload: tuple[int, ...] = ()  # of the front's point
 
-    def first(self, rows: int) -> "Training":
+    def first(self, rows: int) -> Training:
         return replace(self, x=self.x[:rows], target=self.target.sample(slice(rows)), groups=self.groups[:rows])
 
     def inner_folds(self) -> list[np.ndarray]:

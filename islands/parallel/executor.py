@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import scipy.linalg  # noqa: F401 (its BLAS can be limited only once it is loaded)
@@ -14,8 +14,6 @@ from islands.parallel.plans import Allocation, Plan, Progress, Shared, Task
 from islands.parallel.scheduler import Deliver, Scheduler
 from islands.parallel.threads import Reply, Threads
 
-T = TypeVar("T")
-S = TypeVar("S", bound=Shared)
 _TICK = 0.05  # seconds; the longest that the main thread waits before it looks at the clock and the signals
 
 
@@ -68,11 +66,11 @@ class Executor:
         self._own = next((ranks for ranks in archipelagos if self.rank in ranks), range(1))
         self._scheduler = Scheduler({rank: self.threads[rank] for rank in self._own}, self._request)
 
-    def share(self, shared: S) -> S:
+    def share[S: Shared](self, shared: S) -> S:
         """An object that every archipelago needs, put on all nodes. Use the one returned in its place."""
         return shared
 
-    def run(
+    def run[T](
         self,
         plan: Plan[T],
         listen: Callable[[Progress], None] = lambda _: None,

@@ -5,12 +5,11 @@ plan, or one of the requests below. The code between two yields runs on a coordi
 """
 
 from collections.abc import Callable, Generator, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-T = TypeVar("T")
-Plan = Generator[list[Any], list[Any], T]
+type Plan[T] = Generator[list[Any], list[Any], T]
 
 
 class Shared:
@@ -56,7 +55,7 @@ class Progress(NamedTuple):
     value: Any
 
 
-def call(function: Callable[..., T], *arguments: Any) -> Plan[T]:
+def call[T](function: Callable[..., T], *arguments: Any) -> Plan[T]:
     """The plan of one task."""
     return (yield [Task(function, arguments)])[0]
 
@@ -89,10 +88,10 @@ def run_here(step: Any) -> Any:
         values = [run_here(inner) for inner in steps]
 
 
-def _run_whole(function: Callable[..., Plan[T]], *arguments: Any) -> T:
+def _run_whole[T](function: Callable[..., Plan[T]], *arguments: Any) -> T:
     return run_here(function(*arguments))
 
 
-def split_if(is_large: bool, function: Callable[..., Plan[T]], *arguments: Any) -> Plan[T]:
+def split_if[T](is_large: bool, function: Callable[..., Plan[T]], *arguments: Any) -> Plan[T]:
     """The plan `function(*arguments)`, as a single task where its parts would be too small to be worth sending."""
     return function(*arguments) if is_large else call(_run_whole, function, *arguments)

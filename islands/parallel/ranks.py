@@ -16,9 +16,9 @@ import numpy as np
 
 from islands.errors import InputError
 from islands.parallel import halting
-from islands.parallel.executor import Executor, S
+from islands.parallel.executor import Executor
 from islands.parallel.memory import Location, NodeMemory, Region, as_bytes
-from islands.parallel.plans import Allocation, Delegation, Plan, Progress, Task
+from islands.parallel.plans import Allocation, Delegation, Plan, Progress, Shared, Task
 from islands.parallel.scheduler import Deliver
 from islands.parallel.sharing import Catalogue, Changes
 from islands.parallel.threads import Reply
@@ -84,7 +84,7 @@ class MpiExecutor(Executor):
         with self._transport.ending_all_on_error():  # the others are in the broadcast, and hear no message
             self._transport.broadcast(ranks, lambda: [as_bytes(self._memory.make(*place)) for place in places])
 
-    def share(self, shared: S) -> S:
+    def share[S: Shared](self, shared: S) -> S:
         key, description = self._catalogue.describe(shared, partial(self._broadcast, range(self.ranks)))
         return self._catalogue.unpack([(key,)], {key: description})[0][0]
 
@@ -101,7 +101,9 @@ class MpiExecutor(Executor):
             else None
             for task in tasks
         ]
-        address = self._await(reply if is_near else lambda values: reply(list(map(Task.stored, tasks, values))))
+        address = self._await(
+            reply if is_near else lambda values: reply(list(map(Task.stored, tasks, values, strict=True)))
+        )
         calls = self._pack([(task.function, *task.arguments) for task in tasks], rank)
         return self._transport.send(rank, "tasks", address, places, *calls)
 

@@ -36,7 +36,7 @@ def _start_mpi() -> Any:
     os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")  # for the few collectives that cannot be polled
     try:
         from mpi4py import MPI
-    except (ImportError, RuntimeError):
+    except ImportError, RuntimeError:
         raise InputError(
             "A launcher started islands, but no MPI library could be loaded. Load your site's MPI module, "
             "or run `pip install mpich`, or start islands without a launcher."

@@ -34,7 +34,7 @@ class Encoding(NamedTuple):
     effects: np.ndarray  # None, or (parts, slots): part 0 is for new rows, and each other for some training rows
 
     @classmethod
-    def filled(cls, feature: np.ndarray, **fields: Any) -> "Encoding":
+    def filled(cls, feature: np.ndarray, **fields: Any) -> Encoding:
         """A field may be one value for all columns. Those left out describe a number that is not bent."""
         fields = {"level": NUMERIC, "curve": LINEAR, "origin": 0.0, "unit": 1.0, "effects": None} | fields
         return cls(feature, **{name: np.full(len(feature), field) for name, field in fields.items()})
@@ -45,13 +45,13 @@ class Encoding(NamedTuple):
         return self._asdict() | {"effects": effects}
 
     @classmethod
-    def restored(cls, stored: dict[str, Any]) -> "Encoding":
+    def restored(cls, stored: dict[str, Any]) -> Encoding:
         encoding = cls.filled(**{name: field for name, field in stored.items() if name != "effects"})
         for column, effects in stored.get("effects", {}).items():
             encoding.effects[int(column)] = effects[None]
         return encoding
 
-    def of(self, features: np.ndarray) -> "Encoding":
+    def of(self, features: np.ndarray) -> Encoding:
         """The encoding of a table that has only these features, which are ascending."""
         kept = np.isin(self.feature, features)
         return Encoding(np.searchsorted(features, self.feature[kept]), *(field[kept] for field in self[1:]))

@@ -105,7 +105,7 @@ def read(path: Path) -> Tree:
                 version = int(file.attrs["format_version"]) if str(file.attrs.get("format")) == FORMAT else None
                 tree = _read_group(file) if version in (1, FORMAT_VERSION) else {}
         tree = upgrade.from_version_1(tree) if version == 1 else tree
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+    except FileNotFoundError, IsADirectoryError, NotADirectoryError:
         raise InputError(
             f"There is no result file {path}. Give the name that islands printed; it exists from the first epoch on."
         ) from None

@@ -289,7 +289,7 @@ class Tables:
         return "model" in self._tree
 
     @property
-    def predictor(self) -> "Predictor":
+    def predictor(self) -> Predictor:
         from islands.models.fitted import Fitted
         from islands.models.predictor import Predictor
         from islands.models.profile import Profile

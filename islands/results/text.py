@@ -21,7 +21,7 @@ def wrapped(text: str, indent: str = "") -> str:
 def aligned(rows: list[list[str]]) -> str:
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  " + "   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
 
 
 def listed(names: list[str], most: int = 8) -> str:

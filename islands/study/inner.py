@@ -16,7 +16,7 @@ from islands.models.linear import model as linear
 from islands.models.model import model_named
 from islands.models.predictor import Predictor
 from islands.parallel import halting
-from islands.parallel.plans import Plan, T, Task, call, split_if
+from islands.parallel.plans import Plan, Task, call, split_if
 from islands.prepare.folds import Split, split
 from islands.prepare.preparation import dense
 from islands.search import exhaustive
@@ -140,7 +140,7 @@ def epochs(state: SearchState) -> int:
     return _MOST_EPOCHS if state.exact else min(state.epoch, _MOST_EPOCHS)
 
 
-def side_by_side(study: Study, plans: list[Plan[T]]) -> Plan[list[T]]:
+def side_by_side[T](study: Study, plans: list[Plan[T]]) -> Plan[list[T]]:
     """The splits' plans, which take turns if the table is large."""
     if study.table.values.size <= _LARGE_CELLS:
         return (yield plans)

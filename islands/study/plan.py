@@ -55,7 +55,7 @@ def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Set
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
 
 
-def _with_estimator(study: Study, wrapped: "Wrapped") -> Study:
+def _with_estimator(study: Study, wrapped: Wrapped) -> Study:
     table, settings, constraints = study.table, study.settings, study.constraints
     if settings.model not in ("auto", "estimator") or settings.referee != "elm":
         raise InputError("An estimator is both the model and the last referee. Remove model and referee from the job.")
@@ -67,7 +67,7 @@ def _with_estimator(study: Study, wrapped: "Wrapped") -> Study:
     return replace(study, table=table, settings=settings, estimator=wrapped)
 
 
-def new_study(table: Table, settings: Settings, wrapped: "Wrapped | None" = None) -> Study:
+def new_study(table: Table, settings: Settings, wrapped: Wrapped | None = None) -> Study:
     """`wrapped` is an estimator that was given as an object, and not named by the job."""
     if settings.evaluate.permutations and not settings.evaluate.folds:
         raise InputError("evaluate.permutations tests the held-out estimate, so evaluate.folds cannot be 0.")

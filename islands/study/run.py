@@ -54,7 +54,7 @@ class Run:
         saved = [name for name, piece in self.pieces.items() if piece and name != "relevance"]  # an empty one is not
         return self.search.epoch + len(saved) + _INNER_SPLITS * ("choice" in self.pieces)
 
-    def under(self, budget: BudgetSettings) -> "Run":
+    def under(self, budget: BudgetSettings) -> Run:
         """Less what followed from the end of the search, if this budget lets the search go further."""
         if self.search.is_over(budget):
             return self

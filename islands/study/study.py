@@ -34,11 +34,11 @@ class Study(Shared):
     together: Together = field(default_factory=Together)
     goal: Goal = "result"
     search_seconds: float = math.inf  # then a search ends with its epoch, and its run goes on to the model
-    estimator: "Wrapped | None" = None  # the user's own model
+    estimator: Wrapped | None = None  # the user's own model
     cv: list[Split] | None = None  # the user's own inner splits, in a study with no outer folds
 
     @property
-    def wrapped(self) -> "Wrapped":
+    def wrapped(self) -> Wrapped:
         assert self.estimator, "only a study with an estimator asks for it"
         return self.estimator
 

@@ -34,7 +34,7 @@ class Figure(NamedTuple):
     step: float  # how far one row of the worst kind would pull it
     best: float | None = None  # its only bound, for one that can be ever so bad, such as a squared error
 
-    def complement(self) -> "Figure":
+    def complement(self) -> Figure:
         return Figure(1 - self.value, -self.influence, self.step, None if self.best is None else 1 - self.best)
 
 

@@ -248,7 +248,11 @@ ARFF = ["@relation r", *(f"@attribute {name} numeric" for name in "abcd"), "@att
 )
 def test_arff_as_weka_reads_it(separator, comment, weight, label, is_sparse):
     cells = ["{}"] * 4 + [label]
-    pattern = "{{" + separator.join(map("{} {}".format, range(5), cells)) + "}}" if is_sparse else separator.join(cells)
+    pattern = (
+        "{{" + separator.join(map("{} {}".format, range(5), cells, strict=False)) + "}}"
+        if is_sparse
+        else separator.join(cells)
+    )
     header = [line.replace(" ", "\t").replace(",", separator) + comment for line in ARFF]
     table = read(write("table.arff", *header, *(line + weight + comment for line in body(pattern))))
     check(table, list("abcd"))

@@ -55,7 +55,7 @@ def test_scaling_agrees_with_its_twin(values, is_sparse):
     rows, numbers_only = np.arange(len(values)), DataSettings(missingness=False)
     learnt = learn_encoding(table_of(values), rows, numbers_only)
     columns = encode_columns(table, rows, learn_encoding(table, rows, numbers_only))
-    expected = list(map(naive_scaling, values.T, learnt.curve, learnt.origin, learnt.unit))
+    expected = list(map(naive_scaling, values.T, learnt.curve, learnt.origin, learnt.unit, strict=False))
     np.testing.assert_allclose(gather(columns, learnt.feature, 0, len(rows)), expected, atol=1e-4)
 
 

@@ -143,7 +143,7 @@ def _matrix(header: Header, lines: tuple[int, ...], columns: tuple, cells: tuple
         column, code = divmod(pair, len(words))
         try:
             values[index] = _value(_unquoted(words[code]), column, header)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             cell = np.argmax(codes == index)
             line, name = lines[np.searchsorted(starts, cell, "right") - 1], header.names[places[cell]]
             raise _invalid(line, f"has {words[code][:50]!r}, which {name!r} does not allow") from None

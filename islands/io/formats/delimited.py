@@ -75,7 +75,7 @@ def _regular_block(text: str, separator: str, first: int) -> Block | None:
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-    except (pa.ArrowInvalid, csv.Error):
+    except pa.ArrowInvalid, csv.Error:
         return None
     if len(table) != rows or "\n" in table.column(len(names) - 1)[-1].as_py():
         return None

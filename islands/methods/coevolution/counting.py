@@ -20,7 +20,7 @@ class Decisions(NamedTuple):
     classes: int
     beta: float  # a block is in the positive region if at most this share is not of its commonest class
 
-    def on(self, rows: np.ndarray | slice) -> "Decisions":
+    def on(self, rows: np.ndarray | slice) -> Decisions:
         codes = np.ascontiguousarray(self.codes[:, rows])
         return self._replace(codes=codes, labels=self.labels[rows], spare=self.spare[rows])
 

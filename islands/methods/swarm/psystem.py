@@ -22,7 +22,7 @@ class Product(NamedTuple):
 class Compartment:
     label: str
     objects: Objects = field(default_factory=lambda: defaultdict(list))
-    links: list["Compartment"] = field(default_factory=list)
+    links: list[Compartment] = field(default_factory=list)
 
     def count(self, symbol: str) -> int:
         return len(self.objects[symbol])

@@ -30,7 +30,7 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return x @ arrays["weights"] + arrays["biases"]
 
 
-def export(form: str, predictor: "Predictor", classes: list[str]) -> str:
+def export(form: str, predictor: Predictor, classes: list[str]) -> str:
     from islands.models.linear.export import as_c
 
     return as_c(predictor, classes)

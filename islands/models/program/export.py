@@ -71,7 +71,7 @@ def as_assembly(predictor: Predictor, classes: list[str]) -> str:
             "; Inputs (a missing number gives 0, and extreme ones are clipped):",
             *(f";   x{column} = {_meaning(predictor, column)}" for column in inputs_of(program)),
             *(f";   {line}" for line in legend(predictor, inputs_of(program))),
-            *(" | ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+            *(" | ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows),
             "; The class with the largest score wins:",
             *(
                 f";   {quoted(name)} scores {gains[label]:.5g} * r{label} {offsets[label]:+.5g}"

@@ -49,7 +49,7 @@ def outputs(arrays: Arrays, x: np.ndarray) -> np.ndarray:
     return _ran(arrays["program"].astype(np.int32), x, len(gains)).results[:, : len(x)].T * gains + offsets
 
 
-def export(form: str, predictor: "Predictor", classes: list[str]) -> str:
+def export(form: str, predictor: Predictor, classes: list[str]) -> str:
     from islands.models.program.export import as_assembly, as_c
 
     return (as_c if form == "c" else as_assembly)(predictor, classes)
