@@ -21,6 +21,9 @@ python selection.py --data "$data" --rows 60 --seeds 0
 python defaults.py --data "$data"
 python choices.py --data "$data"
 
+: tasks.md
+python tasks.py
+
 : estimator.md
 python wrappers.py --data "$data"
 python wrapper_ranks.py --kill

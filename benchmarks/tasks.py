@@ -91,7 +91,7 @@ def rate(seeds: range) -> None:
         x = (random := np.random.default_rng(seed)).standard_normal((500, 300))
         for task in ("classification", "regression", "survival"):
             table = table_from_memory(x, outcome(task, x[:, :5].sum(axis=1), 0 * x[:, 0], random), None, job.data)
-            history = search(job, table, "features").search.history
+            history = search(job, table, "features").runs[0].search.history
             rows.append({"task": task, "rate": sum(s.evaluations for s in history) / sum(s.seconds for s in history)})
     print(pd.DataFrame(rows).groupby("task").median().round().to_string(), flush=True)
 

@@ -102,7 +102,12 @@ def _drive(state: StudyState, executor: Executor, display: Display, tick: Callab
 
 
 def search(
-    job: Settings, table: Table, goal: Goal, wrapped: Wrapped | None, cv: list[Split] | None, quiet: bool
+    job: Settings,
+    table: Table,
+    goal: Goal,
+    wrapped: Wrapped | None = None,
+    cv: list[Split] | None = None,
+    quiet: bool = True,
 ) -> StudyState:
     """The run on all rows alone, in this process and with no file."""
     job = job.model_copy(update={"evaluate": job.evaluate.model_copy(update={"folds": 0, "permutations": 0})})

@@ -118,7 +118,11 @@ def prepare(study: Study, rows: np.ndarray, number: int) -> Plan[Fold]:
 def encode_features(study: Study, rows: np.ndarray, number: int, features: np.ndarray) -> Encoded:
     """As `prepare` would, but with columns for these features alone."""
     (rows, groups, target), table = _ordered(study, rows, number), study.table.of_features(features)
-    encoding = learn_encoding(table, rows, study.settings.data) if len(features) else Encoding.filled(features)
+    encoding = (
+        learn_encoding(table, rows, study.settings.data)
+        if len(features)
+        else Encoding(*[features] * len(Encoding._fields))
+    )
     columns, every = encode_columns(table, rows, encoding), np.arange(len(study.table.names) + 1)
     encoding = encoding._replace(feature=features[encoding.feature])
     problem = Problem(columns._replace(of_feature=np.searchsorted(encoding.feature, every)), target, groups, every[:0])

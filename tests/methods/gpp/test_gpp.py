@@ -33,7 +33,7 @@ PAPER = Path(__file__).parents[3] / "jobs" / "gpp.yaml"
 
 def front_and_answer(frame, settings):
     study = study_of(frame.iloc[:, :-1], frame.iloc[:, -1], PROGRAMS, settings)
-    ended = driver.search(study.settings, study.table, "features")
+    ended = driver.search(study.settings, study.table, "features").runs[0]
     return ended.search.front, ended.choice
 
 
