@@ -26,7 +26,6 @@ def forest_job(folder: Path, trees: int) -> Path:
         "data": {"path": "table.npz"},
         "estimator": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": trees}},
         "select": {"size": 4},
-        "evaluate": {"folds": 2},
         "threads": 1,
     }
     (folder / "job.yaml").write_text(yaml.safe_dump(job))
@@ -43,7 +42,7 @@ def killed_and_resumed(job: Path, out: Path, seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=int, default=80)
+    parser.add_argument("--trees", type=int, default=100)
     parser.add_argument("--kill", action="store_true", help="also kill a run halfway, and resume it")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
