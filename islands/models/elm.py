@@ -1,4 +1,4 @@
-"""The final ELM: cosine units, which approximate an RBF kernel, and direct links, with a tuned shape and ridge."""
+"""The final ELM: cosine units, which approximate an RBF kernel, direct links and products. Its shape is tuned."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from islands.models.model import Model
+from islands.models.products import product_units, telling_pairs
 from islands.models.training import Arrays, Fit, Training, in_row_order
 from islands.parallel import halting
 from islands.parallel.plans import Plan, Shared, Task, allocate, call, run_here, split_if
@@ -24,10 +25,8 @@ _SHAPES = (_Shape(0.0, 0.0), _Shape(0.6, 0.5), _Shape(1.2, 0.5), _Shape(1.4, 0.0
 _USUAL_SHAPE, _USUAL_RIDGE = _SHAPES[2], 0.7
 _SINGLE_GAIN = 1.3  # for each standard deviation of the column
 _RIDGES = (0.05, 0.3, 2.0, 12.0)
-_TASK_RIDGES = {
-    "regression": (1e-4, 1e-3, 0.007),
-    "survival": (70.0,),
-}  # numbers may have little noise; times have much
+# Numbers may have little noise, and survival times have much.
+_TASK_RIDGES = {"regression": (1e-4, 1e-3, 0.007), "survival": (70.0,)}
 _TUNING_ROWS, _TUNING_UNITS = 3000, 256
 _LEAST_UNITS, _MOST_UNITS = 512, 1024
 _BLOCK_ROWS = 4096
@@ -47,12 +46,13 @@ def _layer(training: Training, shape: _Shape, units: int) -> Arrays:
         "input_weights": np.repeat(directions, 2, axis=1).astype(np.float32),
         "biases": np.tile(np.array([0, -np.pi / 2], np.float32), units // 2),
         "direct_scale": np.array(0.5 / spread),
+        "pairs": telling_pairs(x, training.first(_TUNING_ROWS).target),
     }
 
 
 def _hidden(layer: Arrays, x: np.ndarray) -> np.ndarray:
     units = np.cos(x @ layer["input_weights"] + layer["biases"]) * np.sqrt(2 / max(len(layer["biases"]), 1))
-    return np.hstack([np.full((len(x), 1), 3.0), x * layer["direct_scale"], units])
+    return np.hstack([np.full((len(x), 1), 3.0), x * layer["direct_scale"], units, product_units(x, layer["pairs"])])
 
 
 def _blocks(rows: np.ndarray) -> list[np.ndarray]:
@@ -123,7 +123,7 @@ def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan
     # With fewer rows than units, the weights lie in the span of the rows, where the same solves are smaller.
     is_short = rows < 0.7 * (len(layer["biases"]) + columns)
     span = np.linalg.qr(_hidden(layer, training.x).T)[0] if is_short else None
-    units = rows if is_short else 1 + columns + len(layer["biases"])
+    units = rows if is_short else 1 + columns + len(layer["biases"]) + layer["pairs"].size
     grams = yield from allocate((len(folds), units, units), float)
     moments = yield [Task(_fold_sums, (training, layer, span, fold), into=grams[at]) for at, fold in enumerate(folds)]
     sums = _Sums(grams, np.array(moments))

@@ -26,6 +26,8 @@ def from_version_1(tree: dict[str, Any]) -> dict[str, Any]:
         left = max(usual - epochs[-1], 1) + usual * (searches - len(epochs))
         share = float(epochs.sum() / (epochs.sum() + left))
     if "model" in tree:
+        if tree["model"]["model"] == "elm":
+            tree["model"]["arrays"]["pairs"] = np.empty((0, 2), int)
         tree = tree | {"model": tree["model"] | {"reading": {"transform": job["data"]["transform"]}}}
     untested = {"features": tree["features"] | {"q_value": np.full(len(tree["features"]["name"]), np.nan)}, "scan": {}}
     empty = np.empty(0, int)
