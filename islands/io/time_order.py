@@ -62,12 +62,14 @@ def with_found_order(table: Table, source: Source, rows: np.ndarray, dates: str)
     if len(rows) <= _LEAST_PAIRS or not len(features := measurements(table)):
         return table
     places = np.arange(len(rows))
-    is_by_class = np.count_nonzero(np.diff(table.labels)) < 2 * len(np.unique(table.labels))  # perhaps in two parts
     # A column that does about as well as the file's order is preferred, since it also says which way time runs.
-    best = 0.0 if is_by_class else 0.9 * _likeness(table, features, places, _sections(table))
+    best = 0.9 * _likeness_as_filed(table, features, places)
     order, name, how = places, None, "in the file's order"
     for own, times in _candidates(table, source, rows, dates):
-        likeness = max(_likeness(table, features, sequence) for sequence in _sequences(table, times))
+        # Numbers for names, such as the index of a sample from a frame, may only recall the order of a file.
+        is_filed = own is None and not _dates(np.array(source.row_ids, object), dates)
+        measure, favour = (_likeness_as_filed, 0.95) if is_filed else (_likeness, 1.0)
+        likeness = favour * max(measure(table, features, sequence) for sequence in _sequences(table, times))
         if likeness > best:
             best, order, name, how = likeness, times, own, f"in the order of {repr(own) if own else 'their names'}"
     if not best:
@@ -138,14 +140,21 @@ def _keys(table: Table, rows: np.ndarray) -> np.ndarray:
     return np.nan_to_num(cells_at(table, rows, features.astype(int)).T, nan=-np.inf)
 
 
-def _sections(table: Table) -> np.ndarray:
+def _sections(table: Table, sequence: np.ndarray) -> np.ndarray:
     """For each row, its run of the finest category by which the file is sorted. A site's rows are alike, too."""
-    rows, starts = evenly(np.arange(len(table.labels)), _MOST_PAIRS), np.empty(0, int)
-    for key in _keys(table, rows):
-        changes = rows[1:][key[1:] != key[:-1]]
-        if len(starts) < len(changes) < len(rows) / 10 and len(np.unique(key)) == len(changes) + 1:
+    places, starts = evenly(np.arange(len(sequence)), _MOST_PAIRS), np.empty(0, int)
+    for key in _keys(table, sequence[places]):
+        changes = places[1:][key[1:] != key[:-1]]
+        if len(starts) < len(changes) < len(places) / 10 and len(np.unique(key)) == len(changes) + 1:
             starts = changes
-    return np.searchsorted(starts, np.arange(len(table.labels)), side="right")
+    return np.searchsorted(starts, np.argsort(sequence), side="right")
+
+
+def _likeness_as_filed(table: Table, features: np.ndarray, sequence: np.ndarray) -> float:
+    """As `_likeness`, for an order that may be no more than a sorting by class or by a category."""
+    changes = np.count_nonzero(np.diff(table.labels[sequence]))
+    is_by_class = changes < 2 * len(np.unique(table.labels))  # perhaps in two parts
+    return 0.0 if is_by_class else _likeness(table, features, sequence, _sections(table, sequence))
 
 
 def _sequences(table: Table, times: np.ndarray) -> Iterator[np.ndarray]:

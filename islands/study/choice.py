@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from islands.archipelago.loop import SearchState
+from islands.errors import InputError
 from islands.models.calibration import Calibration
 from islands.models.fitted import CALIBRATIONS, Fitted, calibration_in, featureless
 from islands.models.predictor import Predictor
@@ -33,6 +34,11 @@ def held_out_rows(study: Study, fold: Fold, tests: list[np.ndarray]) -> HeldOut 
     """None where the rows are too few to test two classes."""
     rows, training = np.concatenate([fold.rows[:0], *tests]), fold.problem.target
     if len(np.unique(study.table.labels[rows])) < 2:
+        if study.table.order is not None and len(fold.rows) == len(study.target):
+            raise InputError(
+                "The rows are in time order, and the outcome changes too seldom for any test on later rows, so it "
+                "cannot be told from its time. If time plays no part, set data.order to null."
+            )
         return None
     groups, target = units(study.table, rows), study.target.for_training(rows).weighted_like(training)
     return HeldOut(target, np.arange(len(rows)) if groups is None else groups, training)

@@ -101,3 +101,11 @@ def test_a_shuffled_series_is_ordered_by_times_that_are_plain_numbers(seed, form
     shuffled = random.permutation(steps)
     frame = pd.DataFrame(times[form]).join(drifting(random))
     np.testing.assert_array_equal(table_of(frame.iloc[shuffled].reset_index(drop=True)).order, shuffled)
+
+
+def test_the_index_of_a_sample_is_a_time_only_where_the_files_order_is(seed):
+    series = drifting(random := np.random.default_rng(seed))
+    by_class = series.sort_values(series.columns[-1], kind="stable", ignore_index=True)
+    sample = random.permutation(600)[:450]
+    assert np.array_equal(table_of(series.iloc[sample]).order, np.argsort(np.argsort(sample)))
+    assert table_of(by_class.iloc[sample]).order is table_of(by_class.iloc[np.sort(sample)]).order is None

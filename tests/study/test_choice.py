@@ -1,6 +1,7 @@
 """The size, the model and the probabilities, as the inner held-out rows choose them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from tables import QUICK, chosen, planted
 
@@ -98,3 +99,9 @@ def test_the_threshold_aims_for_a_share_of_new_rows(aim, label):
 def test_an_aim_that_cannot_be_met_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         study(NOISE.assign(label=list("abcd") * 20), select__sensitivity=0.9, **settings)
+
+
+def test_an_outcome_that_changes_once_in_time_is_refused_and_not_called_chance():
+    x = pd.DataFrame({"day": np.arange(100), "level": np.random.default_rng(0).normal(np.arange(100) // 50 * 5)})
+    with pytest.raises(InputError, match="cannot be told from its time"):
+        IslandClassifier(settings={"data.order": "day"}).fit(x, np.arange(100) >= 50)
