@@ -18,7 +18,7 @@ python growth.py
 python selection.py --data "$data"
 python selection.py --data "$data" --peers --set islands.kinds=elm
 python selection.py --data "$data" --rows 60 --seeds 0
-python defaults.py --data "$data"
+python defaults.py --data "$data" --seeds 2
 python choices.py --data "$data"
 
 : tasks.md
