@@ -27,8 +27,9 @@ class Together:
 
     def columns(self, features: Sequence[int] | np.ndarray) -> np.ndarray:
         """Those of these features, ascending."""
-        joined = [columns for feature, columns in self.members.items() if feature in features]
-        return np.unique(np.concatenate([np.asarray(features, int), *joined]))
+        wanted = np.asarray(features, int)
+        joined = [self.members[feature] for feature in wanted[np.isin(wanted, list(self.members))].tolist()]
+        return np.unique(np.concatenate([wanted, *joined]))
 
     def best_of(self, scores: np.ndarray) -> np.ndarray:
         """From a score for each column, with each feature's best in its place. NaN counts as none."""

@@ -32,7 +32,12 @@ _LEAST_UNITS, _MOST_UNITS = 512, 1024
 _BLOCK_ROWS = 4096
 
 
-def _layer(training: Training, shape: _Shape, units: int) -> Arrays:
+def _pairs(training: Training) -> np.ndarray:
+    sample = training.first(_TUNING_ROWS)
+    return telling_pairs(sample.x, sample.target)
+
+
+def _layer(training: Training, shape: _Shape, units: int, pairs: np.ndarray) -> Arrays:
     random, x = np.random.default_rng(training.seed), training.x[:_TUNING_ROWS]
     spread = np.sqrt(max(float(x.var(axis=0).sum()), 1e-6))
     units = units if shape.gain else 0
@@ -46,7 +51,7 @@ def _layer(training: Training, shape: _Shape, units: int) -> Arrays:
         "input_weights": np.repeat(directions, 2, axis=1).astype(np.float32),
         "biases": np.tile(np.array([0, -np.pi / 2], np.float32), units // 2),
         "direct_scale": np.array(0.5 / spread),
-        "pairs": telling_pairs(x, training.first(_TUNING_ROWS).target),
+        "pairs": pairs,
     }
 
 
@@ -132,24 +137,27 @@ def _tuned(training: Training, layer: Arrays, ridges: tuple[float, ...]) -> Plan
     return loss, ridge, Fit(layer | {"output_weights": weights if span is None else span @ weights}, held_out)
 
 
-def _trial(training: Training, shape: _Shape) -> tuple[float, float]:
+def _trial(training: Training, shape: _Shape, pairs: np.ndarray) -> tuple[float, float]:
     """The loss and the best ridge of a small network on a sample."""
     sample = training.first(_TUNING_ROWS)
     ridges = _RIDGES + _TASK_RIDGES.get(sample.target.task, ())
-    return run_here(_tuned(sample, _layer(sample, shape, _TUNING_UNITS), ridges))[:2]
+    return run_here(_tuned(sample, _layer(sample, shape, _TUNING_UNITS, pairs), ridges))[:2]
 
 
 def fit(training: Training, settings: Settings) -> Plan[Fit]:
-    trials = yield [Task(_trial, (training, shape)) for shape in _SHAPES]
+    pairs = yield from call(_pairs, training)
+    trials = yield [Task(_trial, (training, shape, pairs)) for shape in _SHAPES]
     best = min(range(len(trials)), key=lambda index: trials[index][0])
     units, ridge = int(np.clip(2 * len(training.x), _LEAST_UNITS, _MOST_UNITS)), trials[best][1]
-    layer, is_large = _layer(training, _SHAPES[best], units), len(training.x) > _MOST_UNITS + training.x.shape[1]
+    layer = _layer(training, _SHAPES[best], units, pairs)
+    is_large = len(training.x) > _MOST_UNITS + training.x.shape[1]
     return (yield from split_if(is_large, _tuned, training, layer, (ridge / 3, ridge)))[2]
 
 
 def untuned(training: Training) -> Arrays:
     """A small network with settings that suit most tables, in a hundredth of the time."""
-    layer = _layer(training, _USUAL_SHAPE, int(np.clip(len(training.x) // 8 * 2, _TUNING_UNITS // 2, _TUNING_UNITS)))
+    units = int(np.clip(len(training.x) // 8 * 2, _TUNING_UNITS // 2, _TUNING_UNITS))
+    layer = _layer(training, _USUAL_SHAPE, units, _pairs(training))
     gram, moments = _fold_sums(training, layer, None, np.arange(len(training.x)))
     return layer | {"output_weights": _solve(gram, moments, _USUAL_RIDGE)}
 

@@ -27,10 +27,10 @@ class Predictor:
     profile: Profile | None = None  # only the model on all rows has one
 
     @classmethod
-    def on(cls, table: Table, subset: tuple[int, ...], encoding: Encoding, fitted: Fitted) -> Self:
-        levels = {place: table.levels[feature] for place, feature in enumerate(subset) if feature in table.levels}
-        names = [table.names[feature] for feature in subset]
-        return cls(names, levels, encoding, fitted, table.reading.of(np.array(subset, int)))
+    def on(cls, table: Table, columns: np.ndarray, encoding: Encoding, fitted: Fitted) -> Self:
+        levels = {place: table.levels[column] for place, column in enumerate(columns) if column in table.levels}
+        names = [table.names[column] for column in columns]
+        return cls(names, levels, encoding, fitted, table.reading.of(columns))
 
     def recalibrated(self, calibration: Calibration) -> Self:
         return replace(self, fitted=self.fitted.recalibrated(calibration))

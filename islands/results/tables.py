@@ -84,9 +84,10 @@ class Tables:
     @property
     def together(self) -> dict[str, list[str]]:
         """The columns of each feature in `data.together`."""
-        together = self._tree["together"]
-        owners = self._tree["features"]["name"][together["feature"]]
-        return {owner: together["name"][owners == owner].tolist() for owner in owners}
+        together, columns = self._tree["together"], dict[str, list[str]]()
+        for owner, name in zip(self._tree["features"]["name"][together["feature"]], together["name"], strict=True):
+            columns.setdefault(owner, []).append(name)
+        return columns
 
     @property
     def front(self) -> pd.DataFrame:

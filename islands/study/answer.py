@@ -34,11 +34,9 @@ def _outcome_grid(fold: Fold, pair: np.ndarray) -> np.ndarray:
 
 def relevance(study: Study, fold: Fold) -> Piece:
     """What is known of each feature before the search, with a picture of the surest pair of numbers that interact."""
-    found, is_text = (
-        fold.discoveries,
-        np.isin(fold.discoveries.interactions, [*study.table.levels, *study.together.members]).any(axis=1),
-    )
-    pairs = found.interactions[(found.interactions[:, 2] < 0) & ~is_text, :2]
+    found = fold.discoveries
+    is_composite = np.isin(found.interactions, [*study.table.levels, *study.together.members]).any(axis=1)
+    pairs = found.interactions[(found.interactions[:, 2] < 0) & ~is_composite, :2]
     picture = {"pair": pairs[0], "shares": _outcome_grid(fold, pairs[0])} if len(pairs) else {}
     return {"values": fold.search.problem.relevance, "discoveries": asdict(found), "picture": picture}
 
@@ -61,9 +59,9 @@ def model(study: Study, fold: Fold, predictor: Predictor, features: np.ndarray) 
 
 def predictor_in(piece: Piece, study: Study, subset: tuple[int, ...]) -> Predictor:
     """From the piece that `model` gives."""
-    table, subset = study.table, tuple(study.together.columns(subset).tolist())
+    table, columns = study.table, study.together.columns(subset)
     fitted = Fitted.restored(piece["fitted"], table.task)
-    predictor = Predictor.on(table, subset, Encoding.restored(piece["encoding"]), fitted)
+    predictor = Predictor.on(table, columns, Encoding.restored(piece["encoding"]), fitted)
     return replace(predictor, profile=Profile(piece["class_means"], len(table.labels), piece["class_variances"]))
 
 

@@ -42,15 +42,14 @@ def fit_predictor(
     study: Study, fold: Encoded, subset: tuple[int, ...], name: str, payload: tuple[int, ...] = ()
 ) -> Plan[Predictor]:
     table, features = study.table, study.together.columns(subset)
-    subset = tuple(features.tolist())
     name = "linear" if not subset else name if payload else model_named(name).without_payload or name
-    text = tuple(place for place, feature in enumerate(subset) if feature in table.levels)
+    text = tuple(place for place, feature in enumerate(features) if feature in table.levels)
     if model_named(name).takes_raw:
         x = pooled(table, fold.rows, features, fold.encoding)
     else:
         x = encoded(fold, features, len(fold.rows))
     fitted = yield from train(training_on(fold, x, text, payload), study.settings, name)
-    return Predictor.on(table, subset, fold.encoding.of(features), fitted)
+    return Predictor.on(table, features, fold.encoding.of(features), fitted)
 
 
 def _importance(

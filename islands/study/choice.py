@@ -107,13 +107,11 @@ def _fit_estimator(study: Study, fold: Fold, features: np.ndarray) -> Piece:
 def predictor(study: Study, fold: Fold, choice: Piece) -> Plan[Predictor]:
     """The chosen model on all of the run's training rows."""
     point = point_in(choice)
-    calibration, features = (
-        calibration_in(choice["calibration"], study.target.task),
-        study.together.columns(point.subset),
-    )
+    calibration = calibration_in(choice["calibration"], study.target.task)
     if study.estimator and point.subset:
+        features = study.together.columns(point.subset)
         fitted = Fitted("estimator", (yield from call(_fit_estimator, study, fold, features)), calibration)
-        return Predictor.on(study.table, tuple(features.tolist()), fold.encoding.of(features), fitted)
+        return Predictor.on(study.table, features, fold.encoding.of(features), fitted)
     return (yield from fit_predictor(study, fold, point.subset, choice["model"], point.payload)).recalibrated(
         calibration
     )

@@ -37,6 +37,15 @@ _MOST_AT_ONCE = 8  # runs in one archipelago; so many keep its ranks busy
 _LEAST_ROOM, _ROOM_A_RANK = 1 << 30, 1 << 26
 
 
+def _fewer_epochs(table: Table, settings: Settings, has_estimator: bool) -> int | None:
+    """None where the job's own default stands."""
+    if has_estimator:
+        is_narrow = isinstance(settings.select.size, int) and len(table.names) <= _FEW_FEATURES
+        return _NARROW_EPOCHS if is_narrow else _WRAPPER_EPOCHS
+    is_short = (is_size_open(settings) or table.outcome is not None) and not settings.data.costs
+    return _SHORT_EPOCHS if is_short else None
+
+
 def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Settings:
     """The defaults that depend on the table or on the rest of the job."""
     rows, evaluate, budget = len(table.labels), settings.evaluate, settings.budget
@@ -46,12 +55,8 @@ def _with_defaults(table: Table, settings: Settings, has_estimator: bool) -> Set
         evaluate = evaluate.model_copy(update={"folds": groups})
     elif is_usual and table.order is None and evaluate.folds < groups and rows < _FEW_ROWS:
         evaluate = evaluate.model_copy(update={"repeats": 2})
-    is_short = (is_size_open(settings) or table.outcome is not None) and not settings.data.costs
-    if "epochs" not in budget.model_fields_set and is_short:
-        budget = budget.model_copy(update={"epochs": _SHORT_EPOCHS})
-    if has_estimator and "epochs" not in settings.budget.model_fields_set:
-        is_narrow = isinstance(settings.select.size, int) and len(table.names) <= _FEW_FEATURES
-        budget = budget.model_copy(update={"epochs": _NARROW_EPOCHS if is_narrow else _WRAPPER_EPOCHS})
+    if "epochs" not in budget.model_fields_set and (epochs := _fewer_epochs(table, settings, has_estimator)):
+        budget = budget.model_copy(update={"epochs": epochs})
     return settings.model_copy(update={"evaluate": evaluate, "budget": budget})
 
 

@@ -71,7 +71,8 @@ def class_means(result: Tables) -> Figure:
     means = result.class_means[shareable_classes(result)]
     ranks = means.std(axis=1, ddof=0).groupby("feature").rank(method="first", ascending=False)
     categories = np.clip(MOST_LABELS // len(result.selected), 1, _MOST_CATEGORIES)
-    columns = [column for name in result.chosen["name"] for column in result.together.get(name, [name])]
+    together = result.together
+    columns = [column for name in result.chosen["name"] for column in together.get(name, [name])]
     means = means[ranks <= categories].loc[columns].iloc[:MOST_LABELS]
     means.index = [f"{feature} = {category}" if category else feature for feature, category in means.index]
     limit = float(np.clip(means.abs().max(axis=None), 0.5, 2.5))
