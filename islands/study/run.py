@@ -51,8 +51,7 @@ class Run:
     @property
     def steps(self) -> int:
         """The epochs and pieces that are done. The choice stands for the inner splits that it replaces."""
-        saved = [name for name, piece in self.pieces.items() if piece and name != "relevance"]  # an empty one is not
-        return self.search.epoch + len(saved) + _INNER_SPLITS * ("choice" in self.pieces)
+        return self.search.epoch + len(self.pieces.keys() - {"relevance"}) + _INNER_SPLITS * ("choice" in self.pieces)
 
     def under(self, budget: BudgetSettings) -> Run:
         """Less what followed from the end of the search, if this budget lets the search go further."""
